@@ -1,0 +1,175 @@
+"""The laws that metrics share. Each is stated in words, as a formula and as a claim to test."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from pairspec_reference.claims import (
+    Claim,
+    Distance,
+    Inapplicable,
+    at_most,
+    constant,
+    equal,
+    to_the_bit,
+)
+from pairspec_reference.parameters import Params
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Rows and parameters on which a law is false."""
+
+    x: Sequence[Any]
+    y: Sequence[Any]
+    params: Params = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Law:
+    """A statement about a metric. With a counterexample, it is one that the metric breaks."""
+
+    name: str
+    words: str
+    formula: str
+    """In LaTeX."""
+    claim: Callable[[Distance, Any, Any], Claim]
+    counterexample: Counterexample | None = None
+
+    @property
+    def holds(self) -> bool:
+        """Whether the metric obeys this law."""
+        return self.counterexample is None
+
+    def broken_by(self, x: Sequence[Any], y: Sequence[Any], **params: Any) -> "Law":
+        """This law, declared not to hold."""
+        return replace(self, counterexample=Counterexample(x, y, params))
+
+    def only_if(self, words: str, premise: Callable[[Params], bool]) -> "Law":
+        """This law, claimed for some parameters only."""
+
+        def claim(d: Distance, x: Any, y: Any) -> Claim:
+            if not premise(d.params):
+                raise Inapplicable
+            return self.claim(d, x, y)
+
+        return replace(self, words=f"{self.words} This holds {words}.", claim=claim)
+
+
+def _both(x: Any, y: Any) -> Any:
+    return [*x, *y] if isinstance(x, list) else np.concatenate([x, y])
+
+
+def _exactly(change: Callable[[Any], Any], rows: Any) -> Any:
+    """The changed rows in their own dtype, provided that the change involves no rounding."""
+    if isinstance(rows, list):
+        return [_exactly(change, series) for series in rows]
+    if rows.dtype.kind not in "iuf":
+        raise Inapplicable
+    with np.errstate(all="ignore"):
+        changed = change(rows)
+    if changed.ravel().tolist() != [change(Fraction(a)) for a in rows.ravel().tolist()]:
+        raise Inapplicable
+    return changed
+
+
+def _zero_diagonal(d: Distance, x: Any, y: Any) -> Claim:
+    diagonal = d(_both(x, y), _both(x, y)).map(np.diagonal)
+    return equal(to_the_bit(diagonal, d.exact_zeros), constant(0, diagonal))
+
+
+def _identity(d: Distance, x: Any, y: Any) -> Claim:
+    differ = np.array([[not np.array_equal(u, v) for v in y] for u in x])
+    got = d(x, y)
+    positive = (got.value if d.strict else got.high) > 0
+    return Claim(got.value, ">", np.zeros(differ.shape), differ & ~positive)
+
+
+def _non_negative(d: Distance, x: Any, y: Any) -> Claim:
+    got = d(x, y)
+    return at_most(constant(0, got), to_the_bit(got, d.strict))
+
+
+def _triangle(d: Distance, x: Any, y: Any) -> Claim:
+    got = d(_both(x, y), _both(x, y))
+    return at_most(got, got.map(lambda m: (m[:, :, None].astype(float) + m[None]).min(axis=1)))
+
+
+def _translation(d: Distance, x: Any, y: Any) -> Claim:
+    return equal(d(_exactly(lambda a: a + 3, x), _exactly(lambda a: a + 3, y)), d(x, y))
+
+
+SYMMETRY = Law(
+    "symmetry",
+    "Swapping the arguments transposes the matrix.",
+    "d(x, y) = d(y, x)",
+    lambda d, x, y: equal(d(x, y), d(y, x).map(np.transpose)),
+)
+ZERO_DIAGONAL = Law(
+    "zero_diagonal", "A row is at distance 0 from a copy of itself.", "d(x, x) = 0", _zero_diagonal
+)
+IDENTITY = Law(
+    "identity",
+    "Rows that differ are at a positive distance.",
+    r"x \ne y \implies d(x, y) > 0",
+    _identity,
+)
+NON_NEGATIVE = Law("non_negative", "No distance is negative.", r"d(x, y) \ge 0", _non_negative)
+TRIANGLE = Law(
+    "triangle",
+    "No detour through a third row is shorter than the direct way.",
+    r"d(x, z) \le d(x, y) + d(y, z)",
+    _triangle,
+)
+TRANSLATION = Law(
+    "translation",
+    "Moving both rows by the same amount leaves their distance unchanged.",
+    "d(x + t, y + t) = d(x, y)",
+    _translation,
+)
+PERMUTATION = Law(
+    "permutation",
+    "Reordering the coordinates of both rows alike leaves their distance unchanged.",
+    r"d(\sigma x, \sigma y) = d(x, y)",
+    lambda d, x, y: equal(d(np.roll(x, 1, axis=1), np.roll(y, 1, axis=1)), d(x, y)),
+)
+
+DISSIMILARITY = (SYMMETRY, ZERO_DIAGONAL, NON_NEGATIVE)
+
+
+def scale(degree: int) -> Law:
+    """Homogeneity of the given degree."""
+
+    def claim(d: Distance, x: Any, y: Any) -> Claim:
+        doubled = d(_exactly(lambda a: a * 2, x), _exactly(lambda a: a * 2, y))
+        return equal(doubled, d(x, y).map(lambda m: m * 2**degree))
+
+    effect, factor = (
+        ("leaves their distance unchanged", ""),
+        ("multiplies their distance by c", r"c\,"),
+        ("multiplies their distance by c²", r"c^2\,"),
+    )[degree]
+    words = f"Multiplying both rows by c > 0 {effect}."
+    return Law("scale", words, f"d(cx, cy) = {factor}d(x, y)", claim)
+
+
+def upper_limit(words: str, formula: str, limit: Callable[[Params], float]) -> Law:
+    """The upper end of a metric's range."""
+
+    def claim(d: Distance, x: Any, y: Any) -> Claim:
+        got = d(x, y)
+        return at_most(to_the_bit(got, d.strict), constant(limit(d.params), got))
+
+    return Law("range", f"No distance exceeds {words}.", rf"d(x, y) \le {formula}", claim)
+
+
+AT_MOST_ONE = upper_limit("1", "1", lambda params: 1)
+
+NORM = (*DISSIMILARITY, IDENTITY, TRANSLATION, scale(1), PERMUTATION)
+"""What any p-norm of the difference obeys, even below p = 1."""
+
+OF_SETS = (*DISSIMILARITY, AT_MOST_ONE, IDENTITY.broken_by([[1, 0]], [[2, 0]]), PERMUTATION)
+"""What a normalised distance between sets obeys. Different rows can stand for the same set."""

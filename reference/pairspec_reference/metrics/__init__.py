@@ -1,0 +1,1 @@
+"""One file per metric, each with the same shape: definition, parameters, laws, bound."""

@@ -1,0 +1,37 @@
+"""The Dice distance."""
+
+from fractions import Fraction
+
+from pairspec_reference import bounds, laws
+from pairspec_reference.claims import equal
+from pairspec_reference.exact import Vector, members
+from pairspec_reference.model import Domain, Metric
+
+
+def dice(u: Vector, v: Vector) -> Fraction:
+    a, b = members(u), members(v)
+    return 1 - Fraction(2 * len(a & b), len(a) + len(b)) if a or b else Fraction(0)
+
+
+METRIC = Metric(
+    name="dice",
+    summary="One minus the overlap of two sets over their mean size.",
+    formula=r"d(A, B) = 1 - \frac{2\,\lvert A \cap B \rvert}{\lvert A \rvert + \lvert B \rvert}",
+    definition=dice,
+    domain=Domain.SETS,
+    laws=(
+        *laws.OF_SETS,
+        laws.TRIANGLE.broken_by([[1, 0], [1, 1]], [[0, 1]]),
+        laws.Law(
+            "from_jaccard",
+            "It is an increasing function of the Jaccard distance J, so both rank alike.",
+            r"d(A, B) = \frac{J}{2 - J}",
+            lambda d, x, y: equal(d(x, y), d.exact("jaccard", x, y).map(lambda j: j / (2 - j))),
+        ),
+    ),
+    bound=bounds.RATIO_OF_COUNTS,
+    degenerate="Any non-zero value means member. Two empty sets are at 0.",
+    choose_when="Your field reports it, as segmentation does: it is one minus the F1 score. "
+    "Otherwise take Jaccard, which obeys the triangle inequality.",
+    example=([1, 1, 0, 0], [1, 0, 1, 0], {}),
+)
