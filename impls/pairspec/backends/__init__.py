@@ -1,0 +1,1 @@
+"""The kernels of each backend. The entry point group `pairspec.backends` lists them."""

@@ -1,0 +1,46 @@
+"""The numba backend: explicit vectors, one register tile, packed panels, cached compilation."""
+
+from pairspec import forms, formulas
+from pairspec.backends.numba import counts, geometry, warp
+from pairspec.backends.numba.plans import Plan, Planned
+from pairspec.engine import Engine
+from pairspec.engine.core import Instant, KernelFactory
+from pairspec.inputs import Array
+from pairspec.job import FLOAT32, FLOAT64, Job
+
+
+class Haversine(Planned):
+    step_cost = 3.0
+
+    def row_plan(self) -> Plan:
+        params = self.job.params
+        x, y = self.job.each(lambda rows: forms.unit_vectors(rows, params["degrees"]))
+        return Plan("haversine", x, y, params["radius"])
+
+    def pairs(self, i: Array, j: Array) -> Array:
+        return formulas.listed(self.job, i, j)
+
+
+_KERNELS: dict[str, KernelFactory] = {
+    "euclidean": geometry.Euclidean,
+    "sqeuclidean": geometry.Euclidean,
+    "manhattan": geometry.Norm,
+    "chebyshev": geometry.Norm,
+    "minkowski": geometry.minkowski,
+    "cosine": geometry.Cosine,
+    "hamming": counts.hamming,
+    "jaccard": counts.Bits,
+    "dice": counts.Bits,
+    "haversine": Haversine,
+    "dtw": warp.dtw,
+}
+
+
+def _instant(job: Job) -> Instant | None:
+    kernel = _KERNELS[job.metric.name](job, False)
+    plan = kernel.instant() if isinstance(kernel, Planned) else None
+    as_they_are = plan and plan.x.dtype == job.x.dtype and job.x.dtype in (FLOAT32, FLOAT64)
+    return plan.by_rows(job.dtype) if plan and as_they_are else None
+
+
+BACKEND = Engine("numba", _KERNELS, _instant)

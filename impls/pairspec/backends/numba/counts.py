@@ -1,0 +1,48 @@
+"""The plans of the metrics that count: on labels, and on sets."""
+
+import numpy as np
+
+from pairspec import forms
+from pairspec.backends.numba.plans import Plan, Planned
+from pairspec.job import FLOAT64, Job
+from pairspec.kernel import Kernel
+
+
+class Bits(Planned):
+    """Boolean rows, packed."""
+
+    step_cost = 1.0
+
+    def row_plan(self) -> Plan:
+        job = self.job
+        return Plan(f"{job.metric.name}_row", *job.each(forms.bits), param=job.terms)
+
+    def tile_plan(self) -> Plan:
+        x, y = self.rows.x, self.rows.y
+        left, right = (np.bitwise_count(w.view(np.uint64)).sum(1, dtype=FLOAT64) for w in (x, y))
+        return Plan(f"{self.job.metric.name}_tile", x, y, self.job.terms, terms=(left, right))
+
+
+class Labels(Planned):
+    def row_plan(self) -> Plan:
+        dtype = self.job.x.dtype
+        return self._in_words(max(dtype.itemsize, 4) if dtype.itemsize > 1 else 1)
+
+    def tile_plan(self) -> Plan:
+        """Integers that lie close together still differ once their high bytes are cut off."""
+        job = self.job
+        if job.x.dtype.kind == "f" or job.x.itemsize == 1:
+            return self.rows
+        span = int(max(job.each(np.max))) - int(min(job.each(np.min)))
+        return self._in_words(1 if span < 2**8 else 4 if span < 2**32 else 8)
+
+    def _in_words(self, size: int) -> Plan:
+        job = self.job
+        if size == 1:
+            x, y = job.each(lambda rows: forms.words(rows.astype(np.uint8, copy=False)))
+            return Plan("byte_labels", x, y, job.terms)
+        return Plan("labels", *job.dense(f"{job.x.dtype.kind.replace('u', 'i')}{size}"), job.terms)
+
+
+def hamming(job: Job, blocks: bool) -> Kernel:
+    return (Bits if job.x.dtype == bool else Labels)(job, blocks)

@@ -1,0 +1,111 @@
+"""A kernel made of recipes: tiles where there are enough rows, else row against row."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pairspec.backends.numba import drivers, target
+from pairspec.inputs import Array
+from pairspec.job import FLOAT64, Job
+from pairspec.kernel import Kernel
+from pairspec.scaling import underflow_limit
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A recipe, and all that it is run on."""
+
+    recipe: str
+    x: Array
+    y: Array
+    param: float = 0.0
+    floor: float = 0.0
+    terms: tuple[Array, Array] | None = None
+    """A number for each row of x and of y, in the dtype in which a tile is finished."""
+
+    def by_rows(self, result: np.dtype[Any]) -> Callable[[Array, Array, Array], bool]:
+        function = drivers.rows(self.recipe, self.x.dtype, result)
+        return functools.partial(function, self.param, self.floor)
+
+    def by_tiles(self, rows: slice, columns: slice, out: Array) -> bool:
+        x, y = self.x[rows], self.y[columns]
+        if self.terms:
+            left, right = self.terms[0][rows], self.terms[1][columns]
+        else:
+            single = x.itemsize == out.itemsize == 4
+            left = right = np.zeros(max(out.shape), out.dtype if single else FLOAT64)
+        function = drivers.tiles(self.recipe, x.dtype, left.dtype, out.dtype)
+        return function(x, y, left, right, self.param, self.floor, out)  # type: ignore[no-any-return]
+
+
+class Planned(Kernel):
+    """Subclasses say which plans compute their metrics."""
+
+    step_cost = 0.35
+    """Nanoseconds for a tile to take one step on one vector."""
+
+    def __init__(self, job: Job, blocks: bool) -> None:
+        super().__init__(job)
+        n, m = job.shape
+        # Packing y pays from a few rows of x on, and a tile needs enough of y to fill its lanes.
+        short = job.terms <= 16
+        enough = n >= (2 if short else 4) and m >= (2 if short else 6)
+        self.tiles = self.tile_plan() if blocks and enough else None
+        words = (self.tiles or self.rows).x
+        vectors = words.shape[1] * words.itemsize / target.VECTOR_BYTES
+        if self.tiles:
+            self.cost = 0.8 + vectors * (self.step_cost + 1 / n)
+        else:
+            self.cost = 6 + vectors * (self.step_cost + 1)
+
+    @functools.cached_property
+    def rows(self) -> Plan:
+        return self.row_plan()
+
+    def row_plan(self) -> Plan:
+        raise NotImplementedError
+
+    def tile_plan(self) -> Plan | None:
+        return self.rows
+
+    def mend_plan(self) -> Plan | None:
+        """What recomputes the entries that the first attempt marked, before the engine does."""
+        return self.rows if self.tiles else None
+
+    def instant(self) -> Plan | None:
+        """The plan for small calls, if it takes rows as they are and shows NaN in them."""
+        return None
+
+    def mended_many(self) -> None:
+        """Told when a block had many more marks than its diagonal accounts for."""
+
+    def fill(self, rows: slice, columns: slice, out: Array) -> bool:
+        if self.tiles:
+            marked = self.tiles.by_tiles(rows, columns, out)
+        else:
+            marked = self.rows.by_rows(out.dtype)(self.rows.x[rows], self.rows.y[columns], out)
+        if not marked or (plan := self.mend_plan()) is None:
+            return marked
+        function = drivers.mend(plan.recipe, plan.x.dtype, out.dtype)
+        found, left = function(plan.param, plan.floor, plan.x[rows], plan.y[columns], out)
+        if found > len(out) + out.size / 200:
+            self.mended_many()
+        return bool(left)
+
+    def pairs(self, i: Array, j: Array) -> Array:
+        return self._listed(self.rows, i, j)
+
+    def _listed(self, plan: Plan, i: Array, j: Array) -> Array:
+        function = drivers.listed(plan.recipe, plan.x.dtype)
+        return function(plan.param, plan.floor, plan.x, plan.y, i, j)  # type: ignore[no-any-return]
+
+    def mirror(self, source: Array, target: Array) -> None:
+        drivers.mirror(source.dtype)(source, target)
+
+
+def with_floor(plan: Plan, dtype: np.dtype[Any]) -> Plan:
+    """The plan, distrusting sums that may have underflowed in this dtype."""
+    return replace(plan, floor=underflow_limit(dtype, 1))

@@ -1,0 +1,89 @@
+"""Cutting a job into blocks, and computing blocks and pairs with their suspect entries repaired."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from pairspec import formulas
+from pairspec.inputs import Array
+from pairspec.kernel import Kernel
+
+Block = tuple[slice, slice]
+
+_LONGEST_BLOCK_NS = 30e6
+"""Short enough for Ctrl-C to be noticed, even if the cost was badly underestimated."""
+_WORTH_A_THREAD_NS = 150e3
+_MOST_ENTRIES = 2**19
+"""In a block. Its scratch copy and the indices of its repairs count against the memory rule."""
+_TALL = 256
+"""With this many rows to a block, packing its columns costs next to nothing."""
+
+
+def useful_workers(kernel: Kernel, pairs: int, workers: int) -> int:
+    return max(1, min(workers, int(pairs * kernel.cost / _WORTH_A_THREAD_NS)))
+
+
+def block_entries(kernel: Kernel, workers: int) -> int:
+    """The most entries that one block may have."""
+    in_memory = _MOST_ENTRIES * 2 // max(workers, 2)
+    return max(1, min(in_memory, int(_LONGEST_BLOCK_NS / kernel.cost)))
+
+
+def spans(start: int, stop: int, longest: int, multiple: int = 1) -> list[slice]:
+    """Equal parts of a range, none too long, and if possible a multiple of so many."""
+    if stop <= start:
+        return []
+    count = multiple * math.ceil((stop - start) / longest / multiple)
+    size = math.ceil((stop - start) / count)
+    size += -size % 16 if size > 64 else 0  # Whole vectors, so that few tiles are ragged.
+    return [slice(at, min(at + size, stop)) for at in range(start, stop, size)]
+
+
+def rectangle(kernel: Kernel, workers: int) -> list[Block]:
+    """Blocks that cover the matrix: wide ones, since the result lies in memory row by row."""
+    n, m = kernel.job.shape
+    entries = block_entries(kernel, workers)
+    if n * m <= entries and workers == 1:
+        return [(slice(0, n), slice(0, m))]
+    height = min(n, max(entries // m, min(_TALL, math.isqrt(entries))))
+    split_rows = n >= min(m, _TALL * workers // 2)
+    rows = spans(0, n, height, workers if split_rows else 1)
+    width = max(1, entries // (rows[0].stop - rows[0].start))
+    columns = spans(0, m, width, 1 if split_rows else workers)
+    return [(r, c) for r in rows for c in columns]
+
+
+def triangle(kernel: Kernel, workers: int) -> list[Block]:
+    """Blocks that cover the diagonal and all above it. Each strip starts with its square."""
+    n, entries = len(kernel.job.x), block_entries(kernel, workers)
+    if useful_workers(kernel, n * n, 2) == 1:
+        return [(slice(0, n), slice(0, n))]
+    # Half of each square is wasted, so there are many strips.
+    height = min(max(n // 10, 48 if kernel.cost < 500 else 4), _TALL, math.isqrt(entries))
+    blocks = []
+    for rows in spans(0, n, height):
+        width = max(entries // height, 2 * (rows.stop - rows.start))
+        blocks += [(rows, columns) for columns in spans(rows.start, n, width)]
+    return blocks
+
+
+def scratch(kernel: Kernel, rows: slice, columns: slice) -> Array:
+    return np.empty((rows.stop - rows.start, columns.stop - columns.start), kernel.job.dtype)
+
+
+def compute_block(kernel: Kernel, rows: slice, columns: slice, out: Array) -> None:
+    if kernel.fill(rows, columns, out):
+        i, j = np.nonzero(np.isnan(out))
+        out[i, j] = formulas.listed(kernel.job, i + rows.start, j + columns.start)
+
+
+def compute_pairs(
+    kernel: Kernel, method: Callable[[Array, Array], Array], i: Array, j: Array
+) -> Array:
+    """`kernel.pairs` or `kernel.decide`, repaired."""
+    values = method(i, j)
+    suspect = np.isnan(values)
+    if suspect.any():
+        values[suspect] = formulas.listed(kernel.job, i[suspect], j[suspect])
+    return values

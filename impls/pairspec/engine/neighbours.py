@@ -1,0 +1,162 @@
+"""The nearest rows and the rows within a threshold, found block by block."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pairspec import threads
+from pairspec.engine import blocks, results
+from pairspec.engine.blocks import Block
+from pairspec.engine.shortlist import Found, Shortlist, best, candidates
+from pairspec.engine.trees import Tree
+from pairspec.inputs import Array
+
+_NOBODY = np.iinfo(np.intp).max
+_WAYS_OUT = "Lower it, or take x in parts."
+
+
+def _admit(found: Found, i: Array, j: Array, values: Array) -> Found:
+    """Merge in pairs that are grouped by row i, and whose j ascend and lie beyond those found."""
+    height, k = found[0].shape
+    counts = np.bincount(i, minlength=height)
+    distances = np.full((height, k + counts.max()), np.nan)  # NaN sorts after infinity.
+    indices = np.full(distances.shape, _NOBODY)
+    distances[:, :k], indices[:, :k] = found
+    slots = np.arange(len(i)) + (k + counts - np.cumsum(counts))[i]
+    distances[i, slots], indices[i, slots] = values, j
+    return best(distances, indices, k)
+
+
+def _search(shortlist: Shortlist, block: Block, k: int, entries: int) -> Found:
+    """The k nearest within a range of columns. Where there are fewer, NaN fills up."""
+    rows, columns = block
+    height, symmetric = rows.stop - rows.start, shortlist.job.symmetric
+    found = np.full((height, k), np.nan), np.full((height, k), _NOBODY)
+    waiting: list[tuple[Array, Array]] = []
+    # A short first block sets a cutoff, beyond which most later scores fall at a glance.
+    widest = max(1, entries // height)
+    start, width, cutoff = columns.start, max(min(widest, 64 * k), 2 * k), None
+    while start < columns.stop:
+        part = slice(start, min(start + width, columns.stop))
+        scores = shortlist.scores(rows, part)
+        if cutoff is None:
+            last = min(k + symmetric, scores.shape[1]) - 1
+            cutoff = shortlist.widened(np.partition(scores, last, axis=1)[:, last, None])
+        i, j = candidates(scores, cutoff)
+        j += start
+        if symmetric:
+            others = i + rows.start != j
+            i, j = i[others], j[others]
+        waiting.append((i, j))
+        start, width = part.stop, min(widest, 4 * width)
+        if start == columns.stop or sum(len(i) for i, _ in waiting) >= 2 * height * k:
+            i, j = map(np.concatenate, zip(*waiting, strict=True))
+            order = np.argsort(i.astype(np.min_scalar_type(height)), kind="stable")
+            i, j, waiting = i[order], j[order], []
+            found = _admit(found, i, j, shortlist.decide(i + rows.start, j))
+            worst = found[0][:, -1:]
+            # Nothing beats 0, and ties go to the lower index.
+            cutoff = np.where(worst == 0, -np.inf, shortlist.cutoff(worst))
+    return found
+
+
+def _strips(shortlist: Shortlist, workers: int, tallest: int) -> tuple[list[Block], int, int]:
+    """Tasks of whole rows, split along y only if there are too few; their threads; block size."""
+    kernel, (n, m) = shortlist.scorer, shortlist.job.shape
+    workers = blocks.useful_workers(kernel, n * m, workers)
+    entries = max(1, blocks.block_entries(kernel, workers) // 2)
+    height = max(1, min(tallest, max(entries // m, min(512, math.isqrt(entries)))))
+    split_rows = n >= min(m, 64 * workers)
+    rows = blocks.spans(0, n, height, workers if split_rows else 1)
+    columns = blocks.spans(0, m, m, 1 if split_rows else workers)
+    return [(r, c) for r in rows for c in columns], workers, entries
+
+
+def nearest(shortlist: Shortlist, k: int, workers: int, progress: bool) -> Found:
+    job = shortlist.job
+    n = len(job.x)
+    results.require_room(16 * n * k, f"the result for {n} rows and k={k}", _WAYS_OUT)
+    distances, indices = np.empty((n, k)), np.empty((n, k), np.intp)
+    if not n:
+        job.require_finite()
+    elif tree := Tree.for_nearest(shortlist, k):
+        tree.nearest(distances, indices, workers, progress)
+    else:
+        tasks, workers, entries = _strips(shortlist, workers, tallest=2**16 // k // workers)
+        whole_rows = tasks[0][1].stop == len(job.y)
+
+        def work(block: Block) -> Found | None:
+            found = _search(shortlist, block, k, entries)
+            if whole_rows:
+                distances[block[0]], indices[block[0]] = found
+            return None if whole_rows else found
+
+        parts = threads.run(work, tasks, workers, progress)
+        for start in () if whole_rows else {rows.start for rows, _ in tasks}:
+            strip = [p for p, (rows, _) in zip(parts, tasks, strict=True) if rows.start == start]
+            rows = slice(start, start + len(strip[0][0]))
+            distances[rows], indices[rows] = best(*map(np.hstack, zip(*strip, strict=True)), k)  # type: ignore[call-arg]
+    return distances, indices
+
+
+def _expect_room(shortlist: Shortlist, threshold: float) -> None:
+    """Judge from a sample whether the pairs within the threshold can fit in memory."""
+    n, m = shortlist.job.shape
+    if 24 * n * m >= results.SURELY_FITS and shortlist.judge.cost < 1e5:
+        i, j = np.random.default_rng(0).integers([[n], [m]], size=(2, 1024))
+        hits = np.count_nonzero(shortlist.decide(i, j) <= threshold)
+        if hits >= 16:
+            pairs = n * m * hits / len(i)
+            what = f"holding the about {pairs:.1e} pairs within the threshold {threshold}"
+            results.require_room(24 * pairs, what, _WAYS_OUT)
+
+
+def within(shortlist: Shortlist, threshold: float, workers: int, progress: bool) -> Any:
+    from scipy.sparse import csr_array
+
+    job = shortlist.job
+    n, m = job.shape
+    if not n or not m:
+        job.require_finite()
+        return csr_array((n, m), dtype=job.dtype)
+    with np.errstate(all="ignore"):
+        _expect_room(shortlist, threshold)
+        cutoff, tree = shortlist.cutoff(threshold), Tree.for_within(shortlist, threshold)
+    if tree:
+        tasks = [(rows, slice(0, m)) for rows in blocks.spans(0, n, tree.rows_a_task, workers)]
+    else:
+        tasks, workers, entries = _strips(shortlist, workers, tallest=2**15)
+    index = np.int32 if m < 2**31 else np.int64
+
+    def shortlisted(rows: slice, columns: slice) -> list[tuple[Array, Array]]:
+        if tree:
+            return [tree.within(rows, threshold)]
+        width = max(1, entries // (rows.stop - rows.start))
+        parts = blocks.spans(columns.start, columns.stop, width)
+        found = (candidates(shortlist.scores(rows, part), cutoff) for part in parts)
+        return [(i, j + part.start) for part, (i, j) in zip(parts, found, strict=True)]
+
+    def work(block: Block) -> tuple[Array, Array, Array]:
+        rows = block[0]
+        height = rows.stop - rows.start
+        i, j = map(np.concatenate, zip(*shortlisted(*block), strict=True))
+        order = np.argsort(i.astype(np.min_scalar_type(height)), kind="stable")
+        i, j = i[order], j[order]
+        exact = shortlist.decide(i + rows.start, j)
+        values = exact.astype(job.dtype, copy=False)
+        # A threshold may have been taken from an exact distance or from a float32 result.
+        keep = np.minimum(exact, values) <= threshold
+        return np.bincount(i[keep], minlength=height), j[keep].astype(index), values[keep]
+
+    parts = threads.run(work, tasks, workers, progress)
+    counts, columns, values = map(np.concatenate, zip(*parts, strict=True))
+    del parts
+    if len(counts) > n:  # The rows were split along y, so their pieces must be brought together.
+        owners = np.concatenate([np.arange(rows.start, rows.stop) for rows, _ in tasks])
+        i = np.repeat(owners, counts)
+        order = np.argsort(i, kind="stable")
+        counts, columns, values = np.bincount(i, minlength=n), columns[order], values[order]
+    starts = np.concatenate([[0], np.cumsum(counts)])
+    starts = starts.astype(index if len(values) < 2**31 else np.int64)
+    return csr_array((values, columns, starts), shape=(n, m))
