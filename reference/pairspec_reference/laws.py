@@ -38,6 +38,8 @@ class Law:
     """In LaTeX."""
     claim: Callable[[Distance, Any, Any], Claim]
     counterexample: Counterexample | None = None
+    limit: Callable[[Params], float] | None = None
+    """The upper end of the metric's range, if that is what this law states."""
 
     @property
     def holds(self) -> bool:
@@ -163,7 +165,8 @@ def upper_limit(words: str, formula: str, limit: Callable[[Params], float]) -> L
         got = d(x, y)
         return at_most(to_the_bit(got, d.strict), constant(limit(d.params), got))
 
-    return Law("range", f"No distance exceeds {words}.", rf"d(x, y) \le {formula}", claim)
+    formula = rf"d(x, y) \le {formula}"
+    return Law("range", f"No distance exceeds {words}.", formula, claim, limit=limit)
 
 
 AT_MOST_ONE = upper_limit("1", "1", lambda params: 1)

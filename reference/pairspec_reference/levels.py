@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from pairspec_reference.bounds import precision, shortcut_roundoffs, unit_roundoff
 from pairspec_reference.model import Domain, Metric
+from pairspec_reference.names import normalise, unknown
 from pairspec_reference.parameters import Params
 
 Floats = NDArray[np.float64]
@@ -25,6 +26,15 @@ class Level(enum.IntEnum):
 
     def __str__(self) -> str:
         return self.name.lower()
+
+    @classmethod
+    def named(cls, name: "str | Level") -> "Level":
+        """The level of this name."""
+        levels = {str(level): level for level in cls}
+        key = normalise(str(name), "level")
+        if key not in levels:
+            raise ValueError(unknown("level", key, levels))
+        return levels[key]
 
 
 PROMISES = {
@@ -91,19 +101,28 @@ def is_ordinary(metric: Metric, rows: Sequence[NDArray[Any]], params: Params) ->
     turn = 4 * pole(float, params.get("degrees", False))
     if metric.domain is Domain.PLACES and any(abs(float(row[1])) > turn for row in rows):
         return False
-    return _is_clear_of_the_ends(values, 2 * max(map(np.size, rows)), metric.degree(params))
+    # Within a column any two values may be subtracted; in series, any two at all.
+    columns = values.reshape(-1, 1 if metric.domain is Domain.SERIES else np.size(rows[0]))
+    return _is_clear_of_the_ends(columns, 2 * max(map(np.size, rows)), metric.degree(params))
 
 
 def _is_clear_of_the_ends(values: NDArray[Any], terms: int, degree: float) -> bool:
     """Whether no term, sum or root can come within a factor of 1024 of overflow or underflow."""
     info = precision(values.dtype)
-    distinct = np.unique(np.append(values.astype(float), 0))
-    sizes = np.abs(distinct[distinct != 0])
+    values = values.astype(float)
+    sizes = np.abs(values[values != 0])
     if not sizes.size:
         return True
     limit = 1e9 if info.bits == 32 else 1e30
     if not 1 / limit <= sizes.min() <= sizes.max() <= limit:
         return False
-    least, most = math.log2(np.diff(distinct).min()), math.log2(2 * sizes.max())
+    gaps = np.diff(np.sort(values, axis=0), axis=0)
+    least, most = math.log2(gaps.min(where=gaps > 0, initial=sizes.min())), math.log2(2 * sizes.max())
     highest = max(degree * most + 2 * math.log2(terms), most + math.log2(terms) / degree)
     return info.minexp + 10 < degree * least and highest < info.maxexp - 10
+
+
+def has_exact_zeros(metric: Metric, level: Level) -> bool:
+    """Whether the level wants equal rows at exactly 0, and not just within the bound."""
+    angular = metric.domain in (Domain.DIRECTIONS, Domain.PLACES)
+    return level >= (Level.ROBUST if angular else Level.ACCURATE)

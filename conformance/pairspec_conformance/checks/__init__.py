@@ -1,0 +1,1 @@
+"""What a target is held to: the judges, and the checks that pair them with inputs."""

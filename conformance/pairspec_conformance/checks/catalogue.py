@@ -1,0 +1,233 @@
+"""Every check of a metric. They follow from the metric's declaration."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+from pairspec_conformance.checks import judges, operations
+from pairspec_conformance.checks.judges import Judge
+from pairspec_conformance.inputs import families as f
+from pairspec_conformance.inputs import plans
+from pairspec_conformance.inputs.plans import Plan, small
+from pairspec_conformance.targets.calls import Description
+from pairspec_reference import find_metric
+from pairspec_reference.laws import Law
+from pairspec_reference.levels import Level
+from pairspec_reference.model import Domain, Metric
+from pairspec_reference.names import normalise, unknown
+
+BASIC, ACCURATE, ROBUST = Level
+FLOATS = ("float64", "float32", "float16")
+INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+NUMBERS = (*FLOATS, *INTEGERS, "bool")
+DTYPES = (*NUMBERS, "str")
+_ON_THE_AXIS = (Domain.POINTS, Domain.DIRECTIONS, Domain.LABELS, Domain.SETS, Domain.SERIES)
+
+
+@dataclass(frozen=True)
+class Check:
+    """One judge, and the inputs that it is given."""
+
+    name: str
+    words: str
+    plan: Plan
+    judge: Judge = judges.values
+    dtypes: tuple[str, ...] = DTYPES
+    domains: tuple[Domain, ...] = tuple(Domain)
+    suits: Callable[[Description], bool] = lambda target: True
+    """Whether this kind of target can be put to it."""
+
+
+def _in_python(target: Description) -> bool:
+    return target.kind != "command"
+
+
+def _whole_matrix(target: Description) -> bool:
+    return target.kind != "pairwise"
+
+
+_VALUES = (
+    Check("formula", "Well-conditioned input gives the defined value.", plans.formula),
+    Check(
+        "unequal_lengths",
+        "Series of different lengths give the defined value.",
+        plans.series_of(ragged=True),
+        domains=(Domain.SERIES,),
+    ),
+    Check(
+        "channels",
+        "Series of several channels give the defined value.",
+        plans.series_of(channels=True),
+        domains=(Domain.SERIES,),
+    ),
+    Check(
+        "offset",
+        "A large shared offset does not cancel the distance away.",
+        small(ACCURATE, f.offset, 12, 2),
+        dtypes=(*FLOATS, *INTEGERS),
+        domains=_ON_THE_AXIS,
+    ),
+    Check(
+        "seams",
+        "The poles and the date line are places like any other.",
+        small(ACCURATE, f.offset, 12, 2),
+        domains=(Domain.PLACES,),
+    ),
+    Check(
+        "near_duplicates",
+        "Rows that nearly coincide keep their digits, and equal rows are at 0.",
+        small(ACCURATE, f.near_duplicates, 16, 2),
+        dtypes=NUMBERS,
+    ),
+    Check(
+        "aligned",
+        "Parallel, opposite and orthogonal rows are within the bound and the range.",
+        small(ACCURATE, f.aligned, 18, 3),
+        dtypes=NUMBERS,
+        domains=(Domain.DIRECTIONS,),
+    ),
+    Check(
+        "antipodes",
+        "Opposite points of the sphere are within the bound and the range.",
+        small(ACCURATE, f.aligned, 18, 3),
+        domains=(Domain.PLACES,),
+    ),
+    Check(
+        "magnitudes",
+        "Small and large values are as good as values near 1: no epsilon stands in for zero.",
+        small(ACCURATE, f.scales, 12, 4),
+        dtypes=FLOATS,
+    ),
+    Check("signed_zeros", "−0.0 equals 0.0.", small(ACCURATE, f.signed_zeros, 3, 2), dtypes=FLOATS),
+    Check(
+        "integer_wrap",
+        "Integers neither wrap nor lose their low digits.",
+        small(ACCURATE, f.integer_wrap, 4, 4),
+        dtypes=INTEGERS,
+        domains=_ON_THE_AXIS,
+    ),
+    Check(
+        "arbitrary",
+        "Values from all over the dtype's range are within the bound.",
+        small(ACCURATE, f.arbitrary, 10, 2),
+        dtypes=(*FLOATS, *INTEGERS),
+    ),
+    Check(
+        "overflow",
+        "A term that overflows does not spoil a distance that is representable.",
+        small(ROBUST, f.overflow, 16, 4),
+        dtypes=FLOATS,
+    ),
+    Check(
+        "underflow",
+        "A term that underflows does not spoil a distance that is representable.",
+        small(ROBUST, f.underflow, 14, 4),
+        dtypes=FLOATS,
+    ),
+    Check(
+        "big_integers",
+        "Integers beyond 2⁵³ are compared and subtracted exactly.",
+        small(ROBUST, f.big_integers, 6, 6),
+        dtypes=("int64", "uint64"),
+    ),
+    Check(
+        "degenerate",
+        "Zero vectors and empty sets are at their defined distances.",
+        plans.degenerate,
+        dtypes=NUMBERS,
+    ),
+)
+
+VECTOR_CHECKS = frozenset(check.name for check in _VALUES)
+"""The checks whose cases stand on their own as test vectors."""
+
+_BEHAVIOUR = (
+    Check("itself", "x against itself is right, with y omitted or the same array.", plans.itself),
+    Check("layout", "Any memory layout gives the same values.", plans.layouts, suits=_in_python),
+    Check(
+        "mixed_dtypes",
+        "Integers against floats are not cast to integers. Refusing them is fine.",
+        plans.mixed,
+        dtypes=("float64",),
+        suits=_in_python,
+    ),
+    Check(
+        "large",
+        "Every entry of a large or ragged shape is right: past any batch threshold, at the seam "
+        "of any tile, in every column and in the tail of a long row.",
+        plans.large,
+    ),
+    Check(
+        "repeatable",
+        "Inputs are left unchanged, a repeated call gives the same result, and a later call "
+        "does not overwrite an earlier result.",
+        plans.repeated,
+        judges.repeats,
+    ),
+    Check("no_rows", "No rows give an empty result.", plans.no_rows, suits=_whole_matrix),
+    Check(
+        "non_finite",
+        "NaN and infinity raise, or spoil only the entries that they touch and never look like "
+        "a distance.",
+        plans.non_finite,
+        dtypes=FLOATS,
+    ),
+    Check(
+        "bad_shapes",
+        "Rows whose columns do not match are refused.",
+        plans.bad_shapes,
+        judges.no_distance,
+    ),
+    Check(
+        "no_path",
+        "Series that the slope leaves no path between are refused.",
+        plans.no_path,
+        judges.no_distance,
+        domains=(Domain.SERIES,),
+    ),
+    Check(
+        "memory",
+        "Memory does not grow with n × m × d.",
+        plans.memory,
+        judges.memory,
+        dtypes=("float64", "float32", "uint8", "int64", "bool"),
+        suits=lambda target: _in_python(target) and _whole_matrix(target),
+    ),
+)
+
+
+def _operation(name: str, words: str, plan: Plan) -> Check:
+    judge = getattr(operations, name)
+    return Check(name, words, plan, judge, suits=lambda target: name in target.operations)
+
+
+_OPERATIONS = (
+    _operation("pdist", "`pdist` gives the entries above the diagonal, row by row.", plans.with_ties(itself=True)),
+    _operation("paired", "`paired` gives row i against row i.", plans.with_ties(itself=False)),
+    _operation("nearest", "`nearest` gives the k nearest rows: nearest first, ties by index.", plans.with_ties()),
+    _operation("within", "`within` stores every pair up to the threshold, and no other.", plans.with_ties()),
+)
+
+DATA = Check("data", "Rows of your own data give the defined values.", lambda builder: ())
+
+
+def law_check(law: Law) -> Check:
+    return Check(law.name, law.words, plans.for_laws, judges.of_law(law))
+
+
+@functools.cache
+def checks_of(metric: Metric) -> dict[str, Check]:
+    laws = (law_check(law) for law in metric.laws if law.holds)
+    every = (*_VALUES, *laws, *_BEHAVIOUR, *_OPERATIONS, DATA)
+    return {check.name: check for check in every if metric.domain in check.domains}
+
+
+def find_check(check_id: str) -> tuple[Metric, str]:
+    """The metric of a check's or a law's id, and the name that follows it."""
+    metric_name, _, name = normalise(check_id, "id").partition(".")
+    metric = find_metric(metric_name)
+    names = {*checks_of(metric), *(law.name for law in metric.laws)}
+    if name not in names:
+        raise ValueError(unknown("id", check_id, [f"{metric.name}.{other}" for other in names]).partition(" The choices")[0])
+    return metric, name

@@ -1,0 +1,162 @@
+"""Judges of the matrix. Each takes a trial, a case and a level, and raises a `Fault` or returns."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pairspec_conformance.checks.expected import Expected, expect, lowest_level
+from pairspec_conformance.checks.trial import Trial
+from pairspec_conformance.errors import Fault
+from pairspec_conformance.inputs.cases import Case, Growth
+from pairspec_conformance.targets.calls import EXOTIC_LAYOUTS, Array
+from pairspec_reference.claims import Inapplicable, Measured
+from pairspec_reference.laws import Law
+from pairspec_reference.levels import Level, enclose, has_exact_zeros
+from pairspec_reference.model import Domain
+from pairspec_reference.verification import measure_exactly
+
+Judge = Callable[[Trial, Case, Level], None]
+
+SPARE_BYTES = 64 * 2**20
+"""What a call may use beyond its result and two copies of its inputs."""
+
+
+@contextlib.contextmanager
+def refusal_is_fine(fine: bool = True) -> Iterator[None]:
+    try:
+        yield
+    except Fault as fault:
+        if not fine or fault.kind != "error":
+            raise
+
+
+def expected_of(trial: Trial, case: Case, level: Level, got: Array) -> Expected:
+    """For every entry of the case's matrix."""
+    want = expect(trial.metric, case, trial.dtype, level, got.dtype)
+    if trial.by_convention and trial.support.convention:
+        zero = np.add.outer(*([int(not row.any()) for row in rows] for rows in case.distinct))
+        for count, value in zip((2, 1), trial.support.convention[:2], strict=True):
+            want.low[zero == count] = want.high[zero == count] = value
+            want.spoilt[zero == count] = math.isnan(value)
+    return want.take(*case.picks) if case.growth else want
+
+
+def hold(got: Array, want: Expected, where: Any = True) -> None:
+    """Raise for the first entry, among those chosen, that is outside its interval."""
+    right = (got >= want.low) & (got <= want.high)
+    if want.spoilt.any():
+        right = np.where(want.spoilt, ~np.isfinite(got), right)
+    wrong = ~right & where
+    if not wrong.any():
+        return
+    i, j = at = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
+    if want.spoilt[at]:
+        message = f"returned {float(got[at])!r} at [{i}, {j}], although a row holds NaN or infinity"
+        raise Fault("hidden NaN", message)
+    count = f" ({wrong.sum()} of {wrong.size} entries are wrong)" * (wrong.size > 1)
+    allowed = float(want.low[at]), float(want.high[at])
+    message = f"returned a wrong value at [{i}, {j}]{count}"
+    raise Fault("wrong value", message, (i, j), float(got[at]), float(want.exact[at]), allowed)
+
+
+def may_refuse(trial: Trial, case: Case, level: Level) -> bool:
+    rows = [*case.x, *case.other]
+    if case.layout in EXOTIC_LAYOUTS or len({row.dtype.kind for row in rows}) > 1:
+        return True
+    if level < Level.ROBUST or trial.dtype == "str":
+        return False
+    if trial.dtype.startswith("float"):
+        return not all(np.isfinite(row).all() for row in rows)
+    big = any(abs(value) > 2**53 for row in rows for value in row.ravel().tolist())
+    return big and trial.metric.domain is Domain.SERIES
+
+
+def values(trial: Trial, case: Case, level: Level, **how: Any) -> None:
+    with refusal_is_fine(may_refuse(trial, case, level)):
+        got = trial.matrix(case, **how)
+        hold(got, expected_of(trial, case, level, got))
+
+
+def repeats(trial: Trial, case: Case, level: Level) -> None:
+    values(trial, case, level, watch="repeats")
+
+
+def no_distance(trial: Trial, case: Case, level: Level) -> None:
+    """For input that has no distance: an error, or nothing that looks like one."""
+    with refusal_is_fine():
+        result = trial.call(case).result
+        if np.isfinite(result).any():
+            message = f"returned {result.ravel()[:4].tolist()} for input that has no distance"
+            raise Fault("no refusal", message)
+
+
+def memory(trial: Trial, case: Case, level: Level) -> None:
+    """Grow the input for as long as the peak grows with n × m × d, until that breaks the rule."""
+    before = 0.0
+    columns = {Domain.PLACES: 2, Domain.SERIES: len(case.x[0])}.get(trial.metric.domain, 256)
+    own_columns = trial.metric.domain in (Domain.PLACES, Domain.SERIES)
+    for side in (64, 128, 256, 512, 768):
+        grown = replace(case, growth=Growth(side, side, None if own_columns else columns))
+        entitled = 8 * (side * side + 4 * side * columns)
+        extra = trial.call(grown, watch="memory").peak_bytes - entitled
+        if extra > SPARE_BYTES:
+            raise Fault(
+                "memory",
+                f"took {extra / 2**20:.0f} MB beyond its result and two copies of its inputs, on "
+                f"{side} × {side} × {columns}; {SPARE_BYTES >> 20} MB are allowed",
+            )
+        if extra < max(side * side * columns / 4, 2 * before) and side > 64 * (trial.dtype == "float64"):
+            return
+        before = extra
+
+
+@dataclass(frozen=True)
+class _Probe:
+    """The target as a law sees it."""
+
+    trial: Trial
+    case: Case
+    level: Level
+    exact = staticmethod(measure_exactly)
+
+    @property
+    def params(self) -> Any:
+        return self.trial.metric.read_params(self.case.params)
+
+    @property
+    def strict(self) -> bool:
+        return self.level >= Level.ACCURATE
+
+    @property
+    def exact_zeros(self) -> bool:
+        return has_exact_zeros(self.trial.metric, self.level)
+
+    def __call__(self, x: Any, y: Any, /, **changed: Any) -> Measured:
+        trial, metric = self.trial, self.trial.metric
+        free = set(trial.support.accepted) - set(trial.support.fixed)
+        if any(name not in free and self.params[name] != v for name, v in changed.items()):
+            raise Inapplicable
+        case = Case(x, y, {**self.case.params, **changed})
+        if lowest_level(metric, case) > lowest_level(metric, self.case):
+            raise Inapplicable
+        got = trial.matrix(case)
+        wide, params = got.astype(float), metric.read_params(case.params)
+        low, high = enclose(metric, wide, x, y, params, trial.dtype, self.level)
+        # A bound is stated around the true value. Around the computed one, twice it is enough.
+        with np.errstate(all="ignore"):
+            return Measured(got, np.fmin(2 * low - wide, low), np.fmax(2 * high - wide, high))
+
+
+def of_law(law: Law) -> Judge:
+    def judge(trial: Trial, case: Case, level: Level) -> None:
+        claim = law.claim(_Probe(trial, case, level), case.x, case.other)
+        for at in np.argwhere(claim.broken)[:1]:
+            left, right = float(claim.left[tuple(at)]), float(claim.right[tuple(at)])
+            message = f"broke the law: {left!r} {claim.relation} {right!r} does not hold"
+            raise Fault("broken law", f"{message}, even allowing for rounding")
+
+    return judge

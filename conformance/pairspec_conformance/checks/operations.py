@@ -1,0 +1,92 @@
+"""Judges of the optional operations: pdist, paired, nearest and within."""
+
+import numpy as np
+
+from pairspec_conformance.checks.judges import expected_of, hold, may_refuse, refusal_is_fine
+from pairspec_conformance.checks.trial import Trial, shaped
+from pairspec_conformance.errors import Fault
+from pairspec_conformance.inputs.cases import Case
+from pairspec_conformance.targets.calls import Array
+from pairspec_reference.claims import Inapplicable
+from pairspec_reference.levels import Level
+from pairspec_reference.model import Domain
+
+
+def _hold_entries(trial: Trial, case: Case, level: Level, got: Array, i: Array, j: Array) -> None:
+    full = np.zeros(tuple(map(len, case.picks)), got.dtype)
+    chosen = np.zeros(full.shape, bool)
+    full[i, j], chosen[i, j] = got, True
+    hold(full, expected_of(trial, case, level, got), chosen)
+
+
+def _ties_are_exact(trial: Trial, case: Case, level: Level) -> bool:
+    """On small integers these metrics need no rounding before their last step."""
+    metric = trial.metric
+    if level < Level.ACCURATE or metric.parameters or metric.domain is Domain.DIRECTIONS:
+        return False
+    return metric.domain is not Domain.POINTS or all(
+        np.isin(rows, np.arange(-9, 10)).all() for rows in (case.x, case.other)
+    )
+
+
+def pdist(trial: Trial, case: Case, level: Level) -> None:
+    if case.y is not None:
+        raise Inapplicable
+    i, j = np.triu_indices(len(case.picks[0]), 1)
+    with refusal_is_fine(may_refuse(trial, case, level)):
+        got = shaped(trial.call(case, operation="pdist").result, i.shape)
+        _hold_entries(trial, case, level, got, i, j)
+
+
+def paired(trial: Trial, case: Case, level: Level) -> None:
+    n, m = map(len, case.picks)
+    if case.y is None or n != m:
+        raise Inapplicable
+    with refusal_is_fine(may_refuse(trial, case, level)):
+        got = shaped(trial.call(case, operation="paired").result, (n,))
+        _hold_entries(trial, case, level, got, np.arange(n), np.arange(n))
+
+
+def nearest(trial: Trial, case: Case, level: Level) -> None:
+    n, m = map(len, case.picks)
+    k = min(m // 2, 7) if case.y is None else min((m + 1) // 2, 7)
+    if not k:
+        raise Inapplicable
+    with refusal_is_fine(may_refuse(trial, case, level)):
+        got, j = trial.call(case, operation="nearest", argument=k).result
+        got, i = shaped(got, (n, k)), np.arange(n)[:, None]
+        if j.shape != (n, k) or j.dtype.kind not in "iu" or not ((j >= 0) & (j < m)).all():
+            raise Fault("wrong neighbours", f"returned no {n} × {k} indices into y")
+        _hold_entries(trial, case, level, got, i, j)
+        want = expected_of(trial, case, level, got)
+        left = np.ones((n, m), bool) if case.y is not None else ~np.eye(n, dtype=bool)
+        exact_ties, copies = _ties_are_exact(trial, case, level), case.picks[1]
+        for rank, chosen in enumerate(j.T):
+            at = i, chosen[:, None]
+            tied = want.exact == want.exact[at] if exact_ties else copies == copies[at[1]]
+            nearer = want.exact < want.exact[at] if exact_ties else want.high < want.low[at]
+            earlier = tied & (np.arange(m) < at[1]) & (level >= Level.ACCURATE)
+            wrong = (left & (nearer | earlier)).any(1) | ~left[at][:, 0]
+            for row in np.flatnonzero(wrong)[:1]:
+                raise Fault(
+                    "wrong neighbours",
+                    f"with k={k}, gave row {row} the neighbours {j[row].tolist()}, but place {rank} "
+                    "belongs to another: nearest first, ties by index, each once, never the row itself",
+                )
+            left[at] = False
+
+
+def within(trial: Trial, case: Case, level: Level) -> None:
+    exact = expected_of(trial, case, level, np.empty(0)).exact
+    threshold = float(np.quantile(exact[:9, :9], 0.4, method="lower"))
+    with refusal_is_fine(may_refuse(trial, case, level)):
+        got = trial.matrix(case, operation="within", argument=threshold)
+        want, stored = expected_of(trial, case, level, got), ~np.isnan(got)
+        hold(got, want, stored)
+        low, high = (exact, exact) if _ties_are_exact(trial, case, level) else (want.low, want.high)
+        for i, j in np.argwhere(np.where(stored, low > threshold, high <= threshold))[:1]:
+            raise Fault(
+                "wrong neighbours",
+                f"with threshold={threshold!r}, {'stored' if stored[i, j] else 'left out'} the pair "
+                f"[{i}, {j}], whose distance is {float(exact[i, j])!r}",
+            )

@@ -1,0 +1,32 @@
+"""The two ways in which judging stops short."""
+
+from dataclasses import dataclass
+
+
+class CannotJudge(Exception):
+    """The run cannot give a verdict: the target does not load, or a file or option is wrong."""
+
+
+@dataclass
+class Fault(Exception):
+    """The target did something that the specification rules out."""
+
+    kind: str
+    message: str
+    entry: tuple[int, int] | None = None
+    got: float | None = None
+    exact: float | None = None
+    allowed: tuple[float, float] | None = None
+
+    @property
+    def gravity(self) -> float:
+        """The relative error of a wrong value, up to 1; and 1 for any other fault."""
+        if self.got is None or not self.exact:
+            return 1.0
+        error = abs(self.got - self.exact) / self.exact
+        return error if error < 1 else 1.0
+
+    @property
+    def fatal(self) -> bool:
+        """Whether the target's process did not survive it."""
+        return self.kind in ("crash", "hang", "flood", "bad reply")

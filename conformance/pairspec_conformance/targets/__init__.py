@@ -1,0 +1,1 @@
+"""Reaching a target: one call that takes values, a layout and parameters."""
