@@ -132,7 +132,7 @@ def _explain(arguments: argparse.Namespace) -> None:
 
 
 def _bench(arguments: argparse.Namespace) -> None:
-    from pairspec_conformance.bench import contest
+    from pairspec_conformance.benchmarks import contest
 
     with _progress() as progress:
         figures = contest.run(arguments.target, arguments.peer, arguments.metric, arguments.match, progress)

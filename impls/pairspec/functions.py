@@ -1,5 +1,6 @@
 """The public functions. They only dispatch: to a backend, or to Dask."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ from pairspec_reference.catalogue import find_metric
 from pairspec_reference.model import Domain
 
 
-def _backend(name: str | None, x: Any, y: Any = None) -> Any:
-    if type(x) is type(y) is np.ndarray or not (hasattr(x, "dask") or hasattr(y, "dask")):
-        return find_engine(name)
-    from pairspec.lazy import Lazy
+def _backend(name: str | None, x: Any, y: Any) -> Any:
+    dask = None if type(x) is type(y) is np.ndarray else sys.modules.get("dask.array")
+    if dask and (isinstance(x, dask.Array) or isinstance(y, dask.Array)):
+        from pairspec.lazy import Lazy
 
-    return Lazy(name)
+        return Lazy(name)
+    return find_engine(name)
 
 
 def cdist(
@@ -71,7 +73,7 @@ def pdist(
 
     The arguments are those of [`cdist`][pairspec.cdist].
     """
-    return _backend(backend, x).pdist(
+    return find_engine(backend).pdist(
         x, metric, out=out, workers=workers, progress=progress, **params
     )
 
@@ -148,7 +150,7 @@ def within(
     Returns:
         An n × m `scipy.sparse.csr_array` with sorted indices. A distance of 0 is a stored entry.
     """
-    return _backend(backend, x, y).within(
+    return find_engine(backend).within(
         x, y, threshold, metric, workers=workers, progress=progress, **params
     )
 

@@ -42,10 +42,16 @@ class Metric:
     choose_when: str
     example: tuple[Any, Any, Params]
     aliases: tuple[str, ...] = ()
+    spelling: str = ""
+    """The name with its capitals, if more than the first."""
     parameters: tuple[Parameter, ...] = ()
     degenerate: str = ""
     degree: Callable[[Params], float] = lambda params: 1
     """The highest power of an input in the textbook formula: what decides when it overflows."""
+
+    @property
+    def title(self) -> str:
+        return self.spelling or self.name.capitalize()
 
     def read_params(self, given: Params) -> dict[str, Any]:
         """Every parameter, validated, with the defaults filled in."""

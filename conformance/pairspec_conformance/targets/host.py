@@ -43,7 +43,7 @@ def _plain(result: Any, operation: str) -> Any:
 
 
 @contextlib.contextmanager
-def _peak_memory(peak: list[int]) -> Iterator[None]:
+def peak_memory(peak: list[int]) -> Iterator[None]:
     """NumPy's allocations are traced; those of other runtimes show in the resident size."""
     import psutil
 
@@ -96,7 +96,7 @@ def _observe(invoke: Invoke, call: Call) -> Outcome:
         if _contents(_plain(invoke(call, x, y), call.operation)) != _contents(result):
             misdeeds.append("unrepeatable")
     elif call.watch == "memory":  # The first call was the warm-up.
-        with _peak_memory(peak):
+        with peak_memory(peak):
             invoke(call, x, y)
     return Outcome(result, None, tuple(misdeeds), peak[-1])
 

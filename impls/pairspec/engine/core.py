@@ -1,7 +1,6 @@
 """The operations of a backend, built on its kernels."""
 
 import math
-import numbers
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -41,16 +40,17 @@ class Engine:
     instant: Callable[[Job], Instant | None] = lambda job: None
     _instants: dict[Any, tuple[Instant, Any] | None] = field(default_factory=dict, repr=False)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Engine, (self.name, self.kernels, self.instant)
-
     def dtypes(self, metric: str) -> Collection[str]:
         declared = find_metric(metric)
         if declared.name not in self.kernels:
             return ()
         return (*NUMERIC_DTYPES, "str") if declared.domain is Domain.LABELS else NUMERIC_DTYPES
 
-    def _read(self, x: Any, y: Any, metric: str, params: dict[str, Any]) -> Job:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the compiled functions that it has met."""
+        return Engine, (self.name, self.kernels, self.instant)
+
+    def read(self, x: Any, y: Any, metric: str, params: dict[str, Any]) -> Job:
         job = read_job(x, y, metric, params)
         if job.metric.name not in self.kernels:
             raise ValueError(f"the {self.name} backend does not support {job.metric.name}")
@@ -95,7 +95,7 @@ class Engine:
         if d != columns or not 0 < n * m * (d + 24) <= _SMALL_CALL or not d:
             return None
         if known is False:
-            job = self._read(x, y, metric, params)
+            job = self.read(x, y, metric, params)
             plain = job.x is x and job.y is y and x.dtype == y.dtype
             function = self.instant(job) if plain else None
             if len(self._instants) > 256:
@@ -123,7 +123,7 @@ class Engine:
             result = self._small(x, other, metric, params)
             if result is not None:
                 return result
-        job = self._read(x, y, metric, params)
+        job = self.read(x, y, metric, params)
         return self._dense(matrices.full, job, job.shape, out, workers, progress)
 
     def pdist(
@@ -140,7 +140,7 @@ class Engine:
             square = self._small(x, x, metric, params)
             if square is not None:
                 return square[matrices.above_diagonal(len(x))]
-        job = self._read(x, None, metric, params)
+        job = self.read(x, None, metric, params)
         shape = (math.comb(len(job.x), 2),)
         return self._dense(matrices.condensed, job, shape, out, workers, progress)
 
@@ -155,7 +155,7 @@ class Engine:
         progress: bool = False,
         **params: Any,
     ) -> Array:
-        job = self._read(x, x if y is None else y, metric, params)
+        job = self.read(x, x if y is None else y, metric, params)
         require_same_rows(*job.shape)
         return self._dense(matrices.paired, job, job.shape[:1], out, workers, progress)
 
@@ -170,8 +170,8 @@ class Engine:
         progress: bool = False,
         **params: Any,
     ) -> tuple[Array, Array]:
-        job = self._read(x, y, metric, params)
-        require_k(k, *job.shape, job.symmetric)
+        job = self.read(x, y, metric, params)
+        neighbours.require_k(k, *job.shape, job.symmetric)
         distances, indices = self.ranked(job, int(k), workers, progress)
         with np.errstate(over="ignore", under="ignore"):
             return distances.astype(job.dtype, copy=False), indices
@@ -192,11 +192,8 @@ class Engine:
         progress: bool = False,
         **params: Any,
     ) -> Any:
-        job = self._read(x, y, metric, params)
-        if isinstance(threshold, bool) or not isinstance(threshold, numbers.Real):
-            raise TypeError(f"threshold must be a number, not {threshold!r}")
-        if not threshold >= 0:
-            raise ValueError(f"threshold must be at least 0, not {threshold}")
+        job = self.read(x, y, metric, params)
+        neighbours.require_threshold(threshold)
         shortlist = Shortlist(job, self._kernel)
         return neighbours.within(shortlist, float(threshold), count_workers(workers), progress)
 
@@ -204,13 +201,3 @@ class Engine:
 def require_same_rows(n: int, m: int) -> None:
     if n != m:
         raise ValueError(f"paired needs as many rows in x as in y, but x has {n} and y has {m}")
-
-
-def require_k(k: Any, n: int, m: int, symmetric: bool) -> None:
-    if isinstance(k, bool) or not isinstance(k, numbers.Integral):
-        raise TypeError(f"k must be an integer, not {k!r}")
-    if k < 1:
-        raise ValueError(f"k must be at least 1, not {k}")
-    if n and k > m - symmetric:
-        rows = f"each row of x has only {m - 1} others" if symmetric else f"y has only {m} rows"
-        raise ValueError(f"k={k} neighbours were asked for, but {rows}")

@@ -1,6 +1,7 @@
 """The nearest rows and the rows within a threshold, found block by block."""
 
 import math
+import numbers
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,23 @@ from pairspec.inputs import Array
 
 _NOBODY = np.iinfo(np.intp).max
 _WAYS_OUT = "Lower it, or take x in parts."
+
+
+def require_k(k: Any, n: int, m: int, symmetric: bool, name: str = "k") -> None:
+    if isinstance(k, bool) or not isinstance(k, numbers.Integral):
+        raise TypeError(f"{name} must be an integer, not {k!r}")
+    if k < 1:
+        raise ValueError(f"{name} must be at least 1, not {k}")
+    if n and k > m - symmetric:
+        rows = f"each row of x has only {m - 1} others" if symmetric else f"y has only {m} rows"
+        raise ValueError(f"{name}={k} neighbours were asked for, but {rows}")
+
+
+def require_threshold(threshold: Any, name: str = "threshold") -> None:
+    if isinstance(threshold, bool) or not isinstance(threshold, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {threshold!r}")
+    if not float(threshold) >= 0:
+        raise ValueError(f"{name} must be at least 0, not {threshold}")
 
 
 def _admit(found: Found, i: Array, j: Array, values: Array) -> Found:

@@ -46,6 +46,7 @@ def _at_most_diagonal(d: Distance, x: Any, y: Any) -> Claim:
 
 METRIC = Metric(
     name="dtw",
+    spelling="DTW",
     summary="The cost of the cheapest way to align two series by stretching time.",
     formula=r"d(a, b) = \Big(\min_\pi \sum_{(i, j) \in \pi}"
     r" \lVert a_i - b_j \rVert_2^p\Big)^{1/p}",

@@ -15,6 +15,7 @@ def sqeuclidean(u: Vector, v: Vector) -> Fraction:
 
 METRIC = Metric(
     name="sqeuclidean",
+    spelling="SqEuclidean",
     summary="The summed squared differences: the Euclidean distance without its root.",
     formula=r"d(x, y) = \sum_i (x_i - y_i)^2",
     definition=sqeuclidean,

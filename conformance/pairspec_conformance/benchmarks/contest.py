@@ -1,0 +1,174 @@
+"""`pairspec bench`: a target and its peers on the same workloads, side by side in one run."""
+
+import math
+import os
+import platform
+import re
+import statistics
+import time
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import threadpoolctl
+
+from pairspec_conformance.adapters import Bound
+from pairspec_conformance.benchmarks.contestants import bind, contestant, installed_peers
+from pairspec_conformance.benchmarks.workloads import MEAN_TARGET, TINY, WORKLOADS, Workload
+from pairspec_conformance.errors import CannotJudge
+from pairspec_conformance.reports.text import printable, table
+from pairspec_conformance.runner import Progress, check
+from pairspec_conformance.targets.host import peak_memory
+from pairspec_reference import SPEC_VERSION, find_metric
+
+BENCH_VERSION = 1
+_PAUSE = 0.12
+"""Seconds for one library's threads to stop spinning before the next is timed."""
+_ROUNDS, _ROUND_SECONDS = 3, 0.12
+
+
+def _round(call: Bound, seconds: float) -> float:
+    """The best time of the calls that fit in about so many seconds."""
+    time.sleep(_PAUSE)
+    best, batch, end = math.inf, 1, time.perf_counter() + seconds
+    while best == math.inf or time.perf_counter() < end:
+        start = time.perf_counter()
+        for _ in range(batch):
+            call()
+        best = min(best, (time.perf_counter() - start) / batch)
+        batch = max(1, int(1e-3 / best))
+    return best
+
+
+def _race(calls: dict[str, Bound], target: str, kept: str | None) -> dict[str, float]:
+    """Rounds alternate, so that a slow spell hits all alike. Peers far behind drop out early."""
+    for call in calls.values():
+        call()
+    seconds = {name: _round(call, 0.02) for name, call in calls.items()}
+    for _ in range(_ROUNDS):
+        fastest = min((t for name, t in seconds.items() if name != target), default=math.inf)
+        for name, call in calls.items():
+            if name in (target, kept) or seconds[name] < 2 * fastest:
+                seconds[name] = min(seconds[name], _round(call, _ROUND_SECONDS))
+    return seconds
+
+
+def _measure(workload: Workload, target: str, peers: Sequence[str]) -> dict[str, Any] | None:
+    x, y = workload.inputs()
+    if bind(target, workload, x, y) is None:
+        return None
+    calls = {name: call for name in (target, *peers) if (call := bind(name, workload, x, y))}
+    # The target for a tiny call is set against SciPy, whoever is fastest.
+    yardstick = "scipy-raw" if workload.kind == TINY and "scipy-raw" in peers else None
+    seconds = _race(calls, target, yardstick)
+    rival = yardstick or min(seconds.keys() - {target}, key=seconds.__getitem__, default=None)
+    memory: list[int] = []
+    for name in filter(None, (target, rival)):
+        with peak_memory(memory):
+            calls[name]()
+    cell = {key: getattr(workload, key) for key in ("name", "kind", "metric", "dtype", "target")}
+    ratio = seconds[rival] / seconds[target] if rival else None
+    cell |= {"in_mean": workload.is_matrix, "rival": rival, "ratio": ratio, "seconds": seconds}
+    return cell | {"bytes": dict(zip((target, rival), memory, strict=False))}
+
+
+def _levels(name: str, cells: list[dict[str, Any]]) -> dict[str, str]:
+    """The level that a contestant reaches on each metric and dtype on which it was timed."""
+    wanted = {(cell["metric"], cell["dtype"]) for cell in cells if name in cell["seconds"]}
+    if not wanted:
+        return {}
+    metrics, dtypes = (sorted(set(names)) for names in zip(*wanted, strict=True))
+    report = check(name, metrics, dtype=dtypes)
+    return {f"{metric} {dtype}": report.reached(metric, dtype) for metric, dtype in sorted(wanted)}
+
+
+def _machine() -> dict[str, Any]:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    pools = threadpoolctl.threadpool_info()
+    kernels = {f"{p['internal_api']} {p.get('architecture') or ''}".strip() for p in pools if p["user_api"] == "blas"}
+    return {
+        "cpu": model[1] if model else platform.processor(),
+        "cores": os.cpu_count(),
+        "blas": sorted(kernels),
+        "python": platform.python_version(),
+        **{package: version(package) for package in ("numpy", "numba", "pairspec")},
+    }
+
+
+def _mean(cells: list[dict[str, Any]]) -> float | None:
+    """Each kind of matrix work counts once, however many workloads it has."""
+    kinds: dict[str, list[float]] = {}
+    for cell in cells:
+        if cell["in_mean"] and cell["ratio"]:
+            kinds.setdefault(cell["kind"], []).append(cell["ratio"])
+    return statistics.geometric_mean(map(statistics.geometric_mean, kinds.values())) if kinds else None
+
+
+def run(
+    target: str, peers: Sequence[str] | None, metrics: Sequence[str], match: str, progress: Progress
+) -> dict[str, Any]:
+    """The figures, as `--json` stores them."""
+    if "OPENBLAS_CORETYPE" in os.environ:
+        raise CannotJudge("OPENBLAS_CORETYPE is set, which can slow the peers; unset it and OPENBLAS_L2_SIZE")
+    try:
+        metrics = [find_metric(name).name for name in metrics]
+    except ValueError as error:
+        raise CannotJudge(str(error)) from None
+    peers = [name for name in peers or installed_peers() if name != target]
+    versions = {name: str(getattr(contestant(name), "version", "")) for name in (target, *peers)}
+    chosen = [w for w in WORKLOADS.values() if match in w.name and w.metric in (metrics or [w.metric])]
+    cells, steps = [], len(chosen) + len(versions)
+    for done, workload in enumerate(chosen):
+        progress(done, steps, workload.name)
+        if cell := _measure(workload, target, peers):
+            cells.append(cell)
+    if not cells:
+        raise CannotJudge(f"{target} supports none of the chosen workloads")
+    levels = {}
+    for done, name in enumerate(versions, len(chosen)):
+        progress(done, steps, "checking conformance")
+        levels[name] = _levels(name, cells)
+    return {
+        **{"format": "pairspec-bench", "version": BENCH_VERSION, "spec_version": SPEC_VERSION},
+        **{"target": target, "machine": _machine(), "versions": versions, "levels": levels},
+        **{"cells": cells, "geometric_mean": _mean(cells)},
+    }
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds * 1e6:.3g} µs" if seconds < 1e-3 else f"{seconds * 1e3:.{1 + (seconds < 0.01)}f} ms"
+
+
+def rows(figures: dict[str, Any]) -> list[list[str]]:
+    """The table, headings first."""
+    lines = [["workload", "time", "memory", "level", "fastest peer", "time", "memory", "level", "ratio", "target"]]
+    for cell in figures["cells"]:
+
+        def side(name: str, cell: dict[str, Any] = cell) -> list[str]:
+            level = figures["levels"][name][f"{cell['metric']} {cell['dtype']}"]
+            return [_duration(cell["seconds"][name]), f"{cell['bytes'][name] / 2**20:.0f} MB", level]
+
+        line = [cell["name"], *side(figures["target"])]
+        if cell["rival"]:
+            aim = f"{cell['target']:g}×{' missed' * (cell['ratio'] < cell['target'])}" if cell["target"] else ""
+            line += [cell["rival"], *side(cell["rival"]), f"{cell['ratio']:.2f}×", aim]
+        lines.append(line + [""] * (len(lines[0]) - len(line)))
+    return lines
+
+
+def hardware(figures: dict[str, Any]) -> str:
+    machine = figures["machine"]
+    peers = ", ".join(f"{name} {number}" for name, number in figures["versions"].items() if number)
+    return (
+        f"{machine['cpu']}, {machine['cores']} cores; BLAS: {', '.join(machine['blas'])}; "
+        f"Python {machine['python']}, Numba {machine['numba']}; {peers}"
+    )
+
+
+def render(figures: dict[str, Any]) -> str:
+    parts = [f"{figures['target']} on {hardware(figures)}", table(rows(figures))]
+    if mean := figures["geometric_mean"]:
+        parts.append(f"Geometric mean over the kinds of matrix work: {mean:.2f}× (target {MEAN_TARGET:g}×).")
+    return printable("\n\n".join(parts))

@@ -1,0 +1,49 @@
+"""Backends and peers, each bound to a workload as a call that takes no arguments."""
+
+import functools
+import importlib.util
+import inspect
+from typing import Any
+
+import pairspec
+from pairspec_conformance.adapters import ADAPTERS, Adapter, Bound
+from pairspec_conformance.benchmarks.workloads import NEIGHBOURS, Workload
+from pairspec_conformance.errors import CannotJudge
+from pairspec_conformance.targets.loading import built_in_backends, load
+from pairspec_conformance.targets.worker import why_not_loaded
+
+
+def installed_peers() -> list[str]:
+    packages = {name: adapter.module.partition(".")[0] for name, adapter in ADAPTERS.items()}
+    return [name for name, package in packages.items() if importlib.util.find_spec(package)]
+
+
+@functools.cache
+def contestant(name: str) -> Any:
+    try:
+        backend = load(name)
+    except Exception as error:
+        raise CannotJudge(why_not_loaded(error)) from None
+    if not (hasattr(backend, "cdist") and hasattr(backend, "dtypes")):
+        raise CannotJudge(f"{name} is no backend: it needs the methods dtypes and cdist")
+    return backend() if inspect.isclass(backend) else backend
+
+
+def bind(name: str, workload: Workload, x: Any, y: Any, **options: Any) -> Bound | None:
+    """The call that users would make, or None if the contestant has none for this workload."""
+    metric, params = workload.metric, dict(workload.params)
+    if name in ADAPTERS and workload.dtype not in ADAPTERS[name].supported.get(metric, ()):
+        return None  # Known without importing it, which can take seconds.
+    backend = contestant(name)
+    arguments = (x, y, NEIGHBOURS, metric) if workload.operation == "nearest" else (x, y, metric)
+    if workload.dtype not in backend.dtypes(metric):
+        return None
+    if isinstance(backend, Adapter):
+        params = {key: value for key, value in params.items() if key in backend.parameters(metric)}
+        method: Any = backend.bind_nearest if workload.operation == "nearest" else backend.bind
+        return method(*arguments, **params)  # type: ignore[no-any-return]
+    if name in built_in_backends():  # Through the public function, whose dispatch counts too.
+        function = getattr(pairspec, workload.operation)
+        return functools.partial(function, *arguments, backend=name, **options, **params)
+    method = getattr(backend, workload.operation, None)
+    return method and functools.partial(method, *arguments, **params)  # type: ignore[no-any-return]

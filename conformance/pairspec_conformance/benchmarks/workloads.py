@@ -1,0 +1,131 @@
+"""What is timed, and the speed-up over the fastest peer that the default backend aims for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pairspec_conformance.targets.calls import Array
+from pairspec_reference import METRICS
+from pairspec_reference.model import Domain, Metric
+
+MEAN_TARGET = 4.0
+"""For the geometric mean over the kinds of matrix work."""
+NEIGHBOURS = 10
+TINY = "one tiny call"
+
+
+@dataclass(frozen=True)
+class Workload:
+    kind: str
+    target: float | None
+    metric: str
+    shape: tuple[int, int | None, int]
+    """Rows of x, rows of y (None: y is omitted), columns."""
+    dtype: str = "float64"
+    data: str = "noise"
+    params: Mapping[str, Any] = field(default_factory=dict)
+    operation: str = "cdist"
+
+    @property
+    def name(self) -> str:
+        n, m, d = self.shape
+        params = [f"{key}={value}" for key, value in self.params.items() if key != "degrees"]
+        words = [self.metric, *params, f"{n}x{m or 'self'}x{d}", self.dtype]
+        words += [self.data] * (self.data != "noise")
+        return " ".join([self.operation] * (self.operation != "cdist") + words)
+
+    @property
+    def is_matrix(self) -> bool:
+        """Whether it counts towards the geometric mean."""
+        return bool(self.target) and self.operation == "cdist" and self.shape[0] > 8
+
+    def inputs(self) -> tuple[Array, Array | None]:
+        n, m, d = self.shape
+        rng, shape = np.random.default_rng(0), (n + (m or 0), d)
+        domain = METRICS[self.metric].domain
+        if domain in (Domain.LABELS, Domain.SETS):
+            rows: Array = rng.integers(2 if self.dtype == "bool" else 5, size=shape)
+        elif domain is Domain.PLACES:
+            rows = rng.uniform(-1.5, 1.5, shape) * [1, 2]
+        elif np.dtype(self.dtype).kind in "iu":
+            rows = rng.integers(100, size=shape)
+        else:
+            rows = rng.standard_normal(shape)
+        if self.data == "offset":
+            rows += 100
+        elif self.data == "clustered":
+            rows += 10 * rng.standard_normal((10, d))[rng.integers(10, size=len(rows))]
+        elif self.data == "duplicates":
+            rows = rows[rng.integers(50, size=len(rows))]
+        order: Any = "F" if self.data == "fortran" else "C"
+        x, y = (np.array(part, self.dtype, order=order) for part in (rows[:n], rows[n:]))
+        return x, y if m else None
+
+
+def _targeted() -> Iterator[Workload]:
+    floats = "float64", "float32"
+    products = [(metric, dtype) for metric in ("euclidean", "cosine") for dtype in floats]
+    kind = "euclidean, cosine, d ≤ 32"
+    for metric, dtype in products:
+        yield Workload(kind, 1.5, metric, (2000, 2000, 32), dtype)
+    yield Workload(kind, 1.5, "euclidean", (1999, 2203, 3))
+    yield Workload(kind, 1.5, "euclidean", (1777, 2113, 19), "float32", "clustered")
+    yield Workload(kind, 1.5, "euclidean", (1777, 2113, 19), data="duplicates")
+    yield Workload(kind, 1.5, "cosine", (1777, 2113, 19), data="offset")
+    kind = "euclidean, cosine, d ≥ 128"
+    for metric, dtype in products:
+        yield Workload(kind, 1, metric, (1000, 1000, 768), dtype)
+    yield Workload(kind, 1, "euclidean", (1000, 1000, 128))
+    yield Workload(kind, 1, "euclidean", (1213, 907, 301), "float32", "offset")
+    yield Workload(kind, 1, "euclidean", (1213, 907, 301), data="fortran")
+    yield Workload(kind, 1, "cosine", (1213, 907, 301), "float32", "duplicates")
+    yield Workload(kind, 0.65, "euclidean", (1213, 907, 301), data="clustered")
+    for metric, dtype in products:
+        yield Workload("the same with y omitted", 1.6, metric, (2000, None, 256), dtype)
+    kind = "manhattan, chebyshev"
+    for metric in "manhattan", "chebyshev":
+        for dtype, target in zip(floats, (6, 3), strict=True):
+            yield Workload(kind, target, metric, (1000, 1000, 128), dtype)
+    yield Workload(kind, 6, "manhattan", (1201, 803, 37), "int64")
+    yield Workload(kind, 3, "manhattan", (1999, 2203, 7))
+    for p, dtype in (3, "float64"), (1.5, "float32"), (2.7, "float64"), (2.7, "float32"):
+        yield Workload("minkowski", 8, "minkowski", (500, 500, 128), dtype, params={"p": p})
+    for shape, dtype in ((2000, 2000, 16), "int64"), ((1103, 997, 75), "float64"):
+        yield Workload("hamming on labels", 5, "hamming", shape, dtype)
+    for metric in "hamming", "jaccard", "dice":
+        yield Workload("hamming, jaccard, dice on bool", 3, metric, (1000, 1000, 1024), "bool")
+    for dtype in floats:
+        radians = {"degrees": False}
+        yield Workload("haversine", 20, "haversine", (2000, 2000, 2), dtype, params=radians)
+    yield Workload("dtw", 15, "dtw", (100, 100, 128))
+    yield Workload("dtw", 10, "dtw", (100, 100, 128), params={"window": 12})
+    for metric, dtype in products[:3]:
+        yield Workload("one query", 1, metric, (1, 100_000, 128), dtype)
+    for shape in (1000, 50_000, 128), (2003, 30_011, 24):
+        yield Workload("nearest, d ≥ 16", 2.5, "euclidean", shape, "float32", operation="nearest")
+    for shape in (20_000, 100_000, 3), (5000, 50_000, 8):
+        yield Workload("nearest, d ≤ 8", 0.9, "euclidean", shape, operation="nearest")
+    yield Workload(TINY, 0.5, "euclidean", (8, 8, 8))
+
+
+def plain(metric: Metric, shape: tuple[int, int, int], dtype: str) -> Workload:
+    """A metric's workload, from its declaration alone."""
+    params = {p.name: p.samples[0] for p in metric.parameters if p.required}
+    columns = 2 if metric.domain is Domain.PLACES else shape[2]
+    return Workload("other", None, metric.name, (*shape[:2], columns), dtype, params=params)
+
+
+def _all() -> dict[str, Workload]:
+    workloads = list(_targeted())
+    covered = {(workload.metric, workload.dtype) for workload in workloads}
+    for metric in METRICS.values():
+        for dtype in ("float64", "float32"):
+            if (metric.name, dtype) not in covered:
+                side = 101 if metric.domain is Domain.SERIES else 701
+                workloads.append(plain(metric, (side, side + 6, 45), dtype))
+    return {workload.name: workload for workload in workloads}
+
+
+WORKLOADS = _all()
