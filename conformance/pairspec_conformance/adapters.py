@@ -25,6 +25,7 @@ _NORMS = {"manhattan": 1, "euclidean": 2, "chebyshev": math.inf}
 class Adapter:
     module: ClassVar[str]
     distribution: ClassVar[str]
+    also_needs: ClassVar[str] = ""
     supported: ClassVar[Mapping[str, Collection[str]]]
     conventions: ClassVar[Mapping[str, tuple[float, float, str]]] = {}
     """Where the library documents other values: zero against zero, zero against any, the source."""
@@ -34,7 +35,8 @@ class Adapter:
             self.library: Any = importlib.import_module(self.module)
         except ImportError as error:
             raise CannotJudge(
-                f"{self.module} cannot be imported ({error}); pip install {self.distribution}"
+                f"{self.module} cannot be imported ({error}); "
+                f"pip install {self.distribution}{self.also_needs}"
             ) from None
         self.version = importlib.metadata.version(self.distribution)
 
@@ -66,7 +68,9 @@ class SciPy(Adapter):
 
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> Bound:
         name = "cityblock" if metric == "manhattan" else metric
-        return functools.partial(self.library.distance.cdist, x, x if y is None else y, name, **params)
+        return functools.partial(
+            self.library.distance.cdist, x, x if y is None else y, name, **params
+        )
 
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> Bound | None:
         if metric not in _NORMS or x.shape[1] > 12:
@@ -83,7 +87,9 @@ class ScikitLearn(Adapter):
 
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> Bound:
         neighbours = importlib.import_module("sklearn.neighbors").NearestNeighbors
-        return lambda: neighbours(n_neighbors=k, metric=metric, n_jobs=-1, **params).fit(y).kneighbors(x)
+        return lambda: (
+            neighbours(n_neighbors=k, metric=metric, n_jobs=-1, **params).fit(y).kneighbors(x)
+        )
 
 
 class Torch(Adapter):
@@ -112,7 +118,13 @@ class Torch(Adapter):
 
 class Faiss(Adapter):
     module, distribution = "faiss", "faiss-cpu"
-    _NAMES: ClassVar = {"euclidean": "L2", "sqeuclidean": "L2", "manhattan": "L1", "chebyshev": "Linf", "minkowski": "Lp"}
+    _NAMES: ClassVar = {
+        "euclidean": "L2",
+        "sqeuclidean": "L2",
+        "manhattan": "L1",
+        "chebyshev": "Linf",
+        "minkowski": "Lp",
+    }
     supported: ClassVar = dict.fromkeys(_NAMES, ("float32",))
 
     def _metric(self, metric: str, p: float = 0) -> tuple[int, float]:
@@ -121,7 +133,9 @@ class Faiss(Adapter):
 
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> Bound:
         y = x if y is None else y
-        return functools.partial(self.library.pairwise_distances, x, y, *self._metric(metric, **params))
+        return functools.partial(
+            self.library.pairwise_distances, x, y, *self._metric(metric, **params)
+        )
 
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> Bound:
         return functools.partial(self.library.knn, x, y, k, *self._metric(metric, **params))
@@ -140,7 +154,9 @@ class SimSIMD(Adapter):
     _BITS = "bin8"
 
     def _cdist(self, x: Any, y: Any, metric: str, **options: Any) -> Bound:
-        return functools.partial(self.library.cdist, x, y, metric, threads=self._threads(x, y), **options)
+        return functools.partial(
+            self.library.cdist, x, y, metric, threads=self._threads(x, y), **options
+        )
 
     @staticmethod
     def _threads(x: Any, y: Any) -> int:
@@ -182,12 +198,17 @@ class Dtaidistance(Adapter):
         # Its window excludes the edge.
         options = {"window": params["window"] + 1} if params.get("window") is not None else {}
         block = (0, n), (n, n + m)
-        return lambda: np.reshape(module.distance_matrix_fast(series, block=block, compact=True, **options), (n, m))
+        return lambda: np.reshape(
+            module.distance_matrix_fast(series, block=block, compact=True, **options), (n, m)
+        )
 
 
 class KfcProcedure(Adapter):
     module, distribution = "kfc_procedure.cobra.core.distances", "kfc-procedure"
-    supported: ClassVar = dict.fromkeys(["euclidean", "manhattan", "minkowski", "cosine", "hamming"], _USUAL)
+    also_needs = " plotly"
+    supported: ClassVar = dict.fromkeys(
+        ["euclidean", "manhattan", "minkowski", "cosine", "hamming"], _USUAL
+    )
 
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> Bound:
         distance = self.library.DistanceFactory.create(metric, **params)

@@ -31,12 +31,16 @@ def own_run(
         raise CannotJudge(unknown("law", name, _LAWS))
     claimed, bound = [_LAWS[name] for name in names], bounds.SUM
     if at_most is not None:
-        claimed.append(laws.upper_limit(f"{at_most:g}", f"{at_most:g}", lambda params: at_most))
-        bound = replace(bound, relative=False, roundoffs=lambda k, p: bounds.SUM.roundoffs(k, p) * at_most)
+        claimed.append(laws.upper_limit(f"{at_most:g}", f"{at_most:g}", lambda params: [at_most]))
+        bound = replace(
+            bound, relative=False, roundoffs=lambda k, p: bounds.SUM.roundoffs(k, p) * at_most
+        )
     if not claimed:
         raise CannotJudge("no law is claimed")
     # As directions, rows are never zero vectors, on which many distances are not defined.
-    metric = Metric("own", "", "", _undefined, Domain.DIRECTIONS, bound, tuple(claimed), "", ((), (), {}))
+    metric = Metric(
+        "own", "", "", _undefined, Domain.DIRECTIONS, bound, tuple(claimed), "", ((), (), {})
+    )
     checks = [replace(law_check(law), plan=plans.for_claims) for law in claimed]
     settings: dict[str, Any] = {"dtype": "float64"} | options
     return Run(target, Options(**settings), (metric, checks)), checks

@@ -42,7 +42,9 @@ def _param(text: str) -> tuple[str, Any]:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("pairspec", description="Hold distance code to its specification.")
+    parser = argparse.ArgumentParser(
+        "pairspec", description="Hold distance code to its specification."
+    )
     about = f"pairspec {version('pairspec')}, specification {SPEC_VERSION}"
     parser.add_argument("--version", action="version", version=about)
     commands = parser.add_subparsers(dest="subcommand", required=True)
@@ -59,15 +61,34 @@ def _parser() -> argparse.ArgumentParser:
     add("--command", help="a program that speaks the protocol, in place of a target")
     add("--metric", action="append", default=[], help="judge this metric; may be repeated")
     add("--dtype", action="append", default=[], help="judge this dtype; may be repeated")
-    add("--level", type=str.lower, choices=list(map(str, Level)), default=Options.level, help="the level that sets the exit code (default: %(default)s)")
+    add(
+        "--level",
+        type=str.lower,
+        choices=list(map(str, Level)),
+        default=Options.level,
+        help="the level that sets the exit code (default: %(default)s)",
+    )
     add("--seed", type=int, default=Options.seed, help="draw other inputs")
     add("--effort", type=int, default=Options.effort, help="multiply the number of inputs")
     add("--pairwise", action="store_true", help="the function takes two vectors")
-    add("--param", type=_param, action="append", default=[], metavar="NAME=VALUE", help="fix an argument; may be repeated")
+    add(
+        "--param",
+        type=_param,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="fix an argument; may be repeated",
+    )
     add("--data", metavar="FILE.npy", help="also check rows of your own data")
     add("--known-failures", metavar="FILE", help="failures that do not fail the run")
     add("--update-known-failures", action="store_true", help="record this run's failures there")
-    add("--timeout", type=float, default=Options.timeout, metavar="SECONDS", help="when one call counts as a hang (default: %(default)s)")
+    add(
+        "--timeout",
+        type=float,
+        default=Options.timeout,
+        metavar="SECONDS",
+        help="when one call counts as a hang (default: %(default)s)",
+    )
     add("--no-isolate", dest="isolate", action="store_false", help="run the target in this process")
     add("--json", metavar="FILE", help="write the report as JSON")
     add("--junit", metavar="FILE", help="write the report as JUnit XML")
@@ -87,7 +108,12 @@ def _parser() -> argparse.ArgumentParser:
     bench = commands.add_parser("bench", help="time a target beside the installed peers")
     bench.set_defaults(action=_bench)
     add = bench.add_argument
-    add("target", nargs="?", default="numba", help="a backend or an adapter, by name or as module:attribute (default: numba)")
+    add(
+        "target",
+        nargs="?",
+        default="numba",
+        help="a backend or an adapter, by name or as module:attribute (default: numba)",
+    )
     add("--metric", action="append", default=[], help="time this metric only; may be repeated")
     add("--match", default="", metavar="TEXT", help="time the workloads whose name holds this text")
     add("--peer", action="append", help="compare with this target only; may be repeated")
@@ -103,7 +129,9 @@ def _progress() -> Iterator[Progress]:
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         row = bar.add_task("starting", total=None)
-        yield lambda done, total, doing: bar.update(row, completed=done, total=total, description=doing)
+        yield lambda done, total, doing: bar.update(
+            row, completed=done, total=total, description=doing
+        )
 
 
 def _check(arguments: argparse.Namespace) -> int:
@@ -117,7 +145,11 @@ def _check(arguments: argparse.Namespace) -> int:
         with contextlib.closing(Run(target, options)) as run, _progress() as progress:
             reports.append(run.report(progress))
         print("\n" * (len(reports) > 1) + str(reports[-1]), flush=True)
-    for path, write in (arguments.json, write_reports), (arguments.junit, exports.write_junit), (arguments.badge, exports.write_badge):
+    for path, write in (
+        (arguments.json, write_reports),
+        (arguments.junit, exports.write_junit),
+        (arguments.badge, exports.write_badge),
+    ):
         if path:
             write(path, reports)
     # Among the built-in backends, one that lacks all that was asked for is merely left out.
@@ -135,7 +167,9 @@ def _bench(arguments: argparse.Namespace) -> None:
     from pairspec_conformance.benchmarks import contest
 
     with _progress() as progress:
-        figures = contest.run(arguments.target, arguments.peer, arguments.metric, arguments.match, progress)
+        figures = contest.run(
+            arguments.target, arguments.peer, arguments.metric, arguments.match, progress
+        )
     print(contest.render(figures))
     if arguments.json:
         write_json(arguments.json, figures)

@@ -22,7 +22,9 @@ def conformance_tests(target: Any = None, metric: str | Sequence[str] = (), **op
 
     run = Run(target, Options(metric, **options))
     if run.options.update_known_failures:
-        raise CannotJudge("tests never write the file; use `pairspec check --update-known-failures`")
+        raise CannotJudge(
+            "tests never write the file; use `pairspec check --update-known-failures`"
+        )
     atexit.register(run.close)
 
     def examine(task: Task) -> None:
@@ -31,7 +33,9 @@ def conformance_tests(target: Any = None, metric: str | Sequence[str] = (), **op
         if result.breaks(run.level) or result.status is Status.NOT_RUN:
             pytest.fail(describe(result), pytrace=False)
         if result.failure:
-            pytest.xfail(printable(result.note) or f"fails at {result.failure.level}, above {run.level}")
+            pytest.xfail(
+                printable(result.note) or f"fails at {result.failure.level}, above {run.level}"
+            )
         if result.status is not Status.PASSED:
             pytest.skip(printable(f"unsupported: {result.note or 'no input applies'}"))
 

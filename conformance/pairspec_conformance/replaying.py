@@ -27,7 +27,9 @@ def replay(target: Any, check_id: str, case: Case, **options: Any) -> None:
     options = {"isolate": False} | options
     owner, _, name = check_id.partition(".")
     if owner == "own":
-        run, checks = own_run(target, [name] * (name != "range"), options.pop("at_most", None), options)
+        run, checks = own_run(
+            target, [name] * (name != "range"), options.pop("at_most", None), options
+        )
         check = checks[0]
     else:
         metric, name = find_check(check_id)

@@ -67,7 +67,9 @@ class Options:
 
 
 def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | set) else [] if value is None else [value]
+    return (
+        list(value) if isinstance(value, list | tuple | set) else [] if value is None else [value]
+    )
 
 
 def _dtype(value: Any) -> str:
@@ -91,7 +93,9 @@ class Task:
 class Run:
     """One target under one set of options. The target starts when it is first needed."""
 
-    def __init__(self, target: Any, options: Options, own: tuple[Metric, list[Check]] | None = None) -> None:
+    def __init__(
+        self, target: Any, options: Options, own: tuple[Metric, list[Check]] | None = None
+    ) -> None:
         if (target is None) == (options.command is None):
             raise CannotJudge("give either a target or a command")
         if options.effort < 1 or not 0 < options.timeout < 1e6:
@@ -100,18 +104,22 @@ class Run:
             raise CannotJudge("--update-known-failures needs --known-failures FILE")
         try:
             self.level = Level.named(options.level)
-            self._named = [own[0]] if own else list(dict.fromkeys(map(find_metric, _listed(options.metric))))
+            self._named = (
+                [own[0]] if own else list(dict.fromkeys(map(find_metric, _listed(options.metric))))
+            )
             self._dtypes = list(dict.fromkeys(map(_dtype, _listed(options.dtype))))
         except (ValueError, TypeError) as error:
             raise CannotJudge(str(error)) from None
         self.options, self._own_checks = options, own and own[1]
         self.metrics = self._named or list(METRICS.values())
         parameters = Request.parameters_of(self.metrics)
-        self.request = Request(target, parameters, bool(self._named), options.pairwise, options.params)
+        self.request = Request(
+            target, parameters, bool(self._named), options.pairwise, options.params
+        )
         path = options.known_failures
         self._known = None if path is None else KnownFailures(path, options.update_known_failures)
         data = None if options.data is None else sample_rows(options.data, options.seed)
-        self._examiner = Examiner(options.seed, options.effort, data)
+        self._examiner = Examiner(self.level, options.seed, options.effort, data)
         self._link: Link | None = None
         self._refusals: dict[tuple[str, str], str] = {}
         self._deaths: dict[tuple[str, str], float] = {}
@@ -123,7 +131,11 @@ class Run:
             if options.command is not None:
                 self._link = Command(options.command, self.request, options.timeout)
             else:
-                self._link = Worker(self.request, options.timeout) if options.isolate else InProcess(self.request)
+                self._link = (
+                    Worker(self.request, options.timeout)
+                    if options.isolate
+                    else InProcess(self.request)
+                )
         return self._link
 
     def close(self) -> None:
@@ -144,9 +156,17 @@ class Run:
             except (ValueError, TypeError) as error:
                 raise CannotJudge(f"{about.name}, {metric.name}: {error}") from None
             given = (*support.accepted, *support.fixed)
-            lacking = [p.name for p in metric.parameters if p.required and p.assumed is None and p.name not in given]
+            lacking = [
+                p.name
+                for p in metric.parameters
+                if p.required and p.assumed is None and p.name not in given
+            ]
             if declared == [] or lacking:
-                why = "it declares no dtype" if declared == [] else f"it takes no {lacking[0]}; say which it computes with --param {lacking[0]}=…"
+                why = (
+                    "it declares no dtype"
+                    if declared == []
+                    else f"it takes no {lacking[0]}; say which it computes with --param {lacking[0]}=…"
+                )
                 yield metric, "any", why
                 continue
             usual = [*_UNDECLARED, *["bool"] * (metric.domain in (Domain.SETS, Domain.LABELS))]
@@ -156,7 +176,11 @@ class Run:
                 if dtype == "str" and metric.domain is not Domain.LABELS:
                     yield metric, dtype, "the metric is defined on numbers"
                 else:
-                    yield metric, dtype, "" if declared is None or dtype in declared else "it is not declared"
+                    yield (
+                        metric,
+                        dtype,
+                        "" if declared is None or dtype in declared else "it is not declared",
+                    )
 
     def tasks(self, about: Description) -> list[Task]:
         data = self._examiner.data
@@ -191,11 +215,15 @@ class Run:
         if refusal := self._refusal(trial):
             return replace(skipped, note=refusal)
         if self._deaths.get(cell, 0) >= 1:
-            return replace(skipped, status=Status.NOT_RUN, note="The target kept dying on this dtype.")
+            return replace(
+                skipped, status=Status.NOT_RUN, note="The target kept dying on this dtype."
+            )
         known = self._known.entries.get((task.id, task.dtype)) if self._known else None
         result = self._examiner.examine(trial, task.check, known)
         if result.failure and result.failure.fault.fatal and result.breaks(self.level):
-            self._deaths[cell] = self._deaths.get(cell, 0) + 1 / _MOST_DEATHS[result.failure.fault.kind]
+            self._deaths[cell] = (
+                self._deaths.get(cell, 0) + 1 / _MOST_DEATHS[result.failure.fault.kind]
+            )
         return result
 
     def unsupported(self) -> list[tuple[str, str, str]]:
@@ -210,7 +238,9 @@ class Run:
         """Why the run can give no verdict: it checks nothing, or not what was asked for by name."""
         unsupported = self.unsupported()
         refused = {(metric, dtype) for metric, dtype, _ in unsupported}
-        tasks = [t for t in self.tasks(self.link.description) if (t.metric.name, t.dtype) not in refused]
+        tasks = [
+            t for t in self.tasks(self.link.description) if (t.metric.name, t.dtype) not in refused
+        ]
         metrics, dtypes = {task.metric.name for task in tasks}, {task.dtype for task in tasks}
         problems = [
             f"The target does not support {metric} on {dtype} dtype: {why}"
@@ -220,7 +250,9 @@ class Run:
             or (self._dtypes and dtype != "any" and dtype not in dtypes)
         ]
         if tasks and self.options.data is not None and not any(t.check is DATA for t in tasks):
-            problems.append("The data's shape, dtype or values suit none of the metrics and dtypes checked.")
+            problems.append(
+                "The data's shape, dtype or values suit none of the metrics and dtypes checked."
+            )
         return problems + ["Nothing was checked."] * (not tasks)
 
     def report(self, progress: Progress | None = None) -> Report:
@@ -232,15 +264,28 @@ class Run:
             if not self._refusal(Trial(self.link, task.metric, task.dtype)):
                 results.append(self.result(task))
         if self._known and self.options.update_known_failures:
-            self._known.update(r for r in results if r.breaks(self.level) or r.status is Status.KNOWN)
+            self._known.update(
+                r for r in results if r.breaks(self.level) or r.status is Status.KNOWN
+            )
             results = list(_as_recorded(results, self.level))
         seed, effort = self.options.seed, self.options.effort
-        return Report(about.name, about.version, self.level, seed, effort, results, self.unsupported(), self.problems())
+        return Report(
+            about.name,
+            about.version,
+            self.level,
+            seed,
+            effort,
+            results,
+            self.unsupported(),
+            self.problems(),
+        )
 
 
 def _as_recorded(results: Iterable[Result], level: Level) -> Iterator[Result]:
     for result in results:
-        status = Status.KNOWN if result.failure else Status.PASSED
+        status = Status.KNOWN
+        if result.status is Status.FIXED:  # It may still fail, above the level.
+            status = Status.FAILED if result.failure else Status.PASSED
         yield replace(result, status=status) if result.breaks(level) else result
 
 

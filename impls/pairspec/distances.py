@@ -21,7 +21,9 @@ class BaseDistance(ABC):
 
     def __init__(self, **params: Any) -> None:
         for name in params.keys() & {"params", "matrix", "get_params", "set_params"}:
-            raise TypeError(f"a parameter cannot be called {name!r}, which would hide the attribute")
+            raise TypeError(
+                f"a parameter cannot be called {name!r}, which would hide the attribute"
+            )
         vars(self).update(params, params=params)
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -5,6 +5,7 @@ A formula takes rows a and b that broadcast against each other: listed pairs, bo
 a block, (n, 1, d) and (1, m, d). On small integers, equal distances of listed pairs come out equal.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -99,19 +100,24 @@ def unit_rows(rows: Array) -> Array:
     return rows
 
 
+def _are_small_integers(a: Array, b: Array) -> Array:
+    return ((a == np.rint(a).clip(-4096, 4096)) & (b == np.rint(b).clip(-4096, 4096))).all(-1)  # type: ignore[no-any-return]
+
+
 def cosine(a: Array, b: Array) -> Array:
+    """For listed pairs only."""
     aa, bb, ab = _dot(a, a), _dot(b, b), _dot(a, b)
     outside = ~((np.minimum(aa, bb) > 2.0**-400) & (np.maximum(aa, bb) < 2.0**400))
     if outside.any():
         u, v = (np.nan_to_num(unit_rows(rows[outside])) for rows in (a, b))
         aa[outside], bb[outside], ab[outside] = _dot(u, u), _dot(v, v), _dot(u, v)
     # Written with the ratios cos² and sin², whose two sides are exact on small integers.
-    both = aa * bb
-    cos = np.sqrt(np.minimum(ab * ab / both, 1))
-    result = np.where(ab > 0, (both - ab * ab) / both / (1 + cos), 1 + cos)
-    small = result < SMALL_COSINE
-    if small.any():
-        result[small] = sqeuclidean(unit_rows(a[small]), unit_rows(b[small])) / 2
+    both, shared = aa.astype(np.longdouble) * bb, ab.astype(np.longdouble) ** 2
+    cos = np.sqrt(np.minimum(shared / both, 1))
+    result = np.where(ab > 0, (both - shared) / both / (1 + cos), 1 + cos).astype(float)
+    small = np.flatnonzero(result < SMALL_COSINE)
+    small = small[~(_are_small_integers(a[small], b[small]) & (both[small] < 2**53))]
+    result[small] = sqeuclidean(unit_rows(a[small]), unit_rows(b[small])) / 2
     return np.where(both > 0, result, aa + bb > 0)
 
 
@@ -127,7 +133,8 @@ def _mismatch(a: Array, b: Array, weight_of_shared: int) -> Array:
 
 def haversine(a: Array, b: Array, degrees: bool, radius: float) -> Array:
     # From differences of angles, which keeps short distances accurate and ties on a grid exact.
-    quarter, unit = (90, math.pi / 180) if degrees else (math.pi / 2, 1)
+    pi = np.arccos(a.dtype.type(-1))
+    quarter, unit = (90, pi / 180) if degrees else (pi / 2, 1)
     (lat1, lon1), (lat2, lon2) = np.moveaxis(a, -1, 0), np.moveaxis(b, -1, 0)
     half = np.abs(lon1 - lon2) / 2
     half = np.abs(half - 2 * quarter * np.rint(half / (2 * quarter)))
@@ -145,6 +152,9 @@ def arc(chord: Array, chord_to_antipode: Array, radius: float) -> Array:
     """The great-circle distance, by the formula that is well conditioned everywhere."""
     return 2 * np.arctan2(chord, chord_to_antipode) * radius  # type: ignore[no-any-return]
 
+
+ROUNDED_OFTEN = ("minkowski", "cosine", "haversine")
+"""Even on small integers these round at many steps, so only their formulas here decide ties."""
 
 NAMED_NORMS = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
 
@@ -169,16 +179,27 @@ def operand(job: Job, rows: Array) -> Array:
     return forms.dense(rows, rows.dtype if as_they_are else float)
 
 
-def listed(job: Job, i: Array, j: Array) -> Array:
+def _extended(formula: Callable[..., Array], a: Array, b: Array, **params: Any) -> Array:
+    """Small integers go through long doubles, whose roundings vanish in the last one to float64."""
+    result = formula(a, b, **params)
+    whole = _are_small_integers(a, b)
+    if whole.any():
+        result[whole] = formula(*(rows[whole].astype(np.longdouble) for rows in (a, b)), **params)
+    return result
+
+
+def listed(job: Job, i: Array, j: Array, deciding: bool = False) -> Array:
     """The distances between rows x[i] and y[j], in float64."""
     job.require_finite()
     formula = FORMULAS[job.metric.name]
     if job.metric.domain is Domain.SERIES:
         return formula(job.x, job.y, i, j, **job.params)
+    if deciding and formula in (minkowski, haversine) and not job.wide:
+        formula = functools.partial(_extended, formula)
     result = np.empty(len(i))
     step = max(1, CACHE_ELEMENTS // job.terms)
     for start in range(0, len(i), step):
         part = slice(start, start + step)
-        a, b = operand(job, job.x[i[part]]), operand(job, job.y[j[part]])
+        a, b = (operand(job, rows[at[part]]) for rows, at in ((job.x, i), (job.y, j)))
         result[part] = formula(a, b, **job.params)
     return result

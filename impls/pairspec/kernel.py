@@ -35,6 +35,8 @@ class Kernel:
 
     def decide(self, i: Array, j: Array) -> Array:
         """As `pairs`, and on small integers equal distances come out equal."""
+        if self.job.metric.name in formulas.ROUNDED_OFTEN:
+            return formulas.listed(self.job, i, j, deciding=True)
         return self.pairs(i, j)
 
     def mirror(self, source: Array, target: Array) -> None:

@@ -82,7 +82,9 @@ def _as_dask(data: Any, name: str, series: bool) -> Any:
 class Lazy:
     backend: str | None
 
-    def _start(self, x: Any, y: Any, metric: str, options: dict[str, Any]) -> tuple[Any, Any, _Task, Any]:
+    def _start(
+        self, x: Any, y: Any, metric: str, options: dict[str, Any]
+    ) -> tuple[Any, Any, _Task, Any]:
         """x, y, the task and the result's dtype. What can be refused without the values is."""
         workers = options.pop("workers") or 1  # Dask has threads of its own.
         if options.pop("out", None) is not None or options.pop("progress"):
@@ -103,6 +105,7 @@ class Lazy:
             index,
             *(x, i + "ab"[: x.ndim - 1], y, j + "cd"[: y.ndim - 1], starts[0], i, starts[1], j),
             concatenate=True,
+            align_arrays=False,
             meta=np.empty((0,) * len(index), how["dtype"]),
             token="pairspec",
             **how,
@@ -132,5 +135,7 @@ class Lazy:
         x, y = _whole_rows(x, _NEIGHBOUR_ROWS), _whole_rows(y, _NEIGHBOUR_ROWS)
         work, least = functools.partial(task.nearest, k), functools.partial(_k_least, k)
         parts = self._blockwise(work, x, y, "ij", dtype=complex, adjust_chunks={"j": k})
-        merged = da.reduction(parts, least, least, axis=1, keepdims=True, dtype=complex, output_size=k)
+        merged = da.reduction(
+            parts, least, least, axis=1, keepdims=True, dtype=complex, output_size=k
+        )
         return merged.real.astype(dtype), merged.imag.astype(np.intp)

@@ -61,9 +61,8 @@ class Distance(Protocol):
 
 
 def constant(value: float, like: Measured) -> Measured:
-    """A number, rounded to the dtype of the result that it is compared with."""
-    with np.errstate(over="ignore"):
-        values = np.full(like.value.shape, value, like.value.dtype).astype(float)
+    """An exact number, in the shape of what it is compared with."""
+    values = np.full(like.value.shape, value, float)
     return Measured(values, values, values)
 
 

@@ -38,8 +38,8 @@ class Law:
     """In LaTeX."""
     claim: Callable[[Distance, Any, Any], Claim]
     counterexample: Counterexample | None = None
-    limit: Callable[[Params], float] | None = None
-    """The upper end of the metric's range, if that is what this law states."""
+    limit: Callable[[Params, Any], float] | None = None
+    """The upper end of the metric's range in a result's dtype, if that is what this law states."""
 
     @property
     def holds(self) -> bool:
@@ -158,18 +158,24 @@ def scale(degree: int) -> Law:
     return Law("scale", words, f"d(cx, cy) = {factor}d(x, y)", claim)
 
 
-def upper_limit(words: str, formula: str, limit: Callable[[Params], float]) -> Law:
-    """The upper end of a metric's range."""
+def upper_limit(words: str, formula: str, factors: Callable[[Params], Sequence[float]]) -> Law:
+    """The upper end of a metric's range, as a product."""
+
+    def limit(params: Params, dtype: Any) -> float:
+        # Rounded to the result's dtype: the product, or else its factors first.
+        with np.errstate(over="ignore", under="ignore"):
+            both = np.prod(factors(params), dtype=float), np.prod(np.array(factors(params), dtype))
+            return float(np.array(both).astype(dtype).max())
 
     def claim(d: Distance, x: Any, y: Any) -> Claim:
         got = d(x, y)
-        return at_most(to_the_bit(got, d.strict), constant(limit(d.params), got))
+        return at_most(to_the_bit(got, d.strict), constant(limit(d.params, got.value.dtype), got))
 
     formula = rf"d(x, y) \le {formula}"
     return Law("range", f"No distance exceeds {words}.", formula, claim, limit=limit)
 
 
-AT_MOST_ONE = upper_limit("1", "1", lambda params: 1)
+AT_MOST_ONE = upper_limit("1", "1", lambda params: [1])
 
 NORM = (*DISSIMILARITY, IDENTITY, TRANSLATION, scale(1), PERMUTATION)
 """What any p-norm of the difference obeys, even below p = 1."""

@@ -117,7 +117,10 @@ def _is_clear_of_the_ends(values: NDArray[Any], terms: int, degree: float) -> bo
     if not 1 / limit <= sizes.min() <= sizes.max() <= limit:
         return False
     gaps = np.diff(np.sort(values, axis=0), axis=0)
-    least, most = math.log2(gaps.min(where=gaps > 0, initial=sizes.min())), math.log2(2 * sizes.max())
+    least, most = (
+        math.log2(gaps.min(where=gaps > 0, initial=sizes.min())),
+        math.log2(2 * sizes.max()),
+    )
     highest = max(degree * most + 2 * math.log2(terms), most + math.log2(terms) / degree)
     return info.minexp + 10 < degree * least and highest < info.maxexp - 10
 

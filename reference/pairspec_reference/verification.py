@@ -17,7 +17,9 @@ def measure_exactly(metric: str, x: Any, y: Any, /, **params: Any) -> Measured:
     value = matrix(x, y, metric, **params)
     with np.errstate(over="ignore", invalid="ignore"):
         slack = 4 * np.spacing(value) * (value > 0)
-        return Measured(value, np.fmin(value - slack, np.finfo(float).max), np.fmax(value + slack, value))
+        return Measured(
+            value, np.fmin(value - slack, np.finfo(float).max), np.fmax(value + slack, value)
+        )
 
 
 @dataclass(frozen=True)

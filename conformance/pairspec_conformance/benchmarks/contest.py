@@ -6,6 +6,7 @@ import platform
 import re
 import statistics
 import time
+import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -87,7 +88,11 @@ def _machine() -> dict[str, Any]:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     pools = threadpoolctl.threadpool_info()
-    kernels = {f"{p['internal_api']} {p.get('architecture') or ''}".strip() for p in pools if p["user_api"] == "blas"}
+    kernels = {
+        f"{p['internal_api']} {p.get('architecture') or ''}".strip()
+        for p in pools
+        if p["user_api"] == "blas"
+    }
     return {
         "cpu": model[1] if model else platform.processor(),
         "cores": os.cpu_count(),
@@ -103,7 +108,9 @@ def _mean(cells: list[dict[str, Any]]) -> float | None:
     for cell in cells:
         if cell["in_mean"] and cell["ratio"]:
             kinds.setdefault(cell["kind"], []).append(cell["ratio"])
-    return statistics.geometric_mean(map(statistics.geometric_mean, kinds.values())) if kinds else None
+    return (
+        statistics.geometric_mean(map(statistics.geometric_mean, kinds.values())) if kinds else None
+    )
 
 
 def run(
@@ -111,19 +118,24 @@ def run(
 ) -> dict[str, Any]:
     """The figures, as `--json` stores them."""
     if "OPENBLAS_CORETYPE" in os.environ:
-        raise CannotJudge("OPENBLAS_CORETYPE is set, which can slow the peers; unset it and OPENBLAS_L2_SIZE")
+        raise CannotJudge(
+            "OPENBLAS_CORETYPE is set, which can slow the peers; unset it and OPENBLAS_L2_SIZE"
+        )
     try:
         metrics = [find_metric(name).name for name in metrics]
     except ValueError as error:
         raise CannotJudge(str(error)) from None
     peers = [name for name in peers or installed_peers() if name != target]
     versions = {name: str(getattr(contestant(name), "version", "")) for name in (target, *peers)}
-    chosen = [w for w in WORKLOADS.values() if match in w.name and w.metric in (metrics or [w.metric])]
+    chosen = [
+        w for w in WORKLOADS.values() if match in w.name and w.metric in (metrics or [w.metric])
+    ]
     cells, steps = [], len(chosen) + len(versions)
     for done, workload in enumerate(chosen):
         progress(done, steps, workload.name)
-        if cell := _measure(workload, target, peers):
-            cells.append(cell)
+        with warnings.catch_warnings(action="ignore"):
+            cell = _measure(workload, target, peers)
+        cells += [cell] if cell else []
     if not cells:
         raise CannotJudge(f"{target} supports none of the chosen workloads")
     levels = {}
@@ -131,28 +143,53 @@ def run(
         progress(done, steps, "checking conformance")
         levels[name] = _levels(name, cells)
     return {
-        **{"format": "pairspec-bench", "version": BENCH_VERSION, "spec_version": SPEC_VERSION},
-        **{"target": target, "machine": _machine(), "versions": versions, "levels": levels},
-        **{"cells": cells, "geometric_mean": _mean(cells)},
+        "format": "pairspec-bench", "version": BENCH_VERSION, "spec_version": SPEC_VERSION,
+        "target": target, "machine": _machine(), "versions": versions, "levels": levels,
+        "cells": cells, "geometric_mean": _mean(cells),
     }
 
 
 def _duration(seconds: float) -> str:
-    return f"{seconds * 1e6:.3g} µs" if seconds < 1e-3 else f"{seconds * 1e3:.{1 + (seconds < 0.01)}f} ms"
+    return (
+        f"{seconds * 1e6:.3g} µs"
+        if seconds < 1e-3
+        else f"{seconds * 1e3:.{1 + (seconds < 0.01)}f} ms"
+    )
 
 
 def rows(figures: dict[str, Any]) -> list[list[str]]:
     """The table, headings first."""
-    lines = [["workload", "time", "memory", "level", "fastest peer", "time", "memory", "level", "ratio", "target"]]
+    lines = [
+        [
+            "workload",
+            "time",
+            "memory",
+            "level",
+            "fastest peer",
+            "time",
+            "memory",
+            "level",
+            "ratio",
+            "target",
+        ]
+    ]
     for cell in figures["cells"]:
 
         def side(name: str, cell: dict[str, Any] = cell) -> list[str]:
             level = figures["levels"][name][f"{cell['metric']} {cell['dtype']}"]
-            return [_duration(cell["seconds"][name]), f"{cell['bytes'][name] / 2**20:.0f} MB", level]
+            return [
+                _duration(cell["seconds"][name]),
+                f"{cell['bytes'][name] / 2**20:.0f} MB",
+                level,
+            ]
 
         line = [cell["name"], *side(figures["target"])]
         if cell["rival"]:
-            aim = f"{cell['target']:g}×{' missed' * (cell['ratio'] < cell['target'])}" if cell["target"] else ""
+            aim = (
+                f"{cell['target']:g}×{' missed' * (cell['ratio'] < cell['target'])}"
+                if cell["target"]
+                else ""
+            )
             line += [cell["rival"], *side(cell["rival"]), f"{cell['ratio']:.2f}×", aim]
         lines.append(line + [""] * (len(lines[0]) - len(line)))
     return lines
@@ -170,5 +207,7 @@ def hardware(figures: dict[str, Any]) -> str:
 def render(figures: dict[str, Any]) -> str:
     parts = [f"{figures['target']} on {hardware(figures)}", table(rows(figures))]
     if mean := figures["geometric_mean"]:
-        parts.append(f"Geometric mean over the kinds of matrix work: {mean:.2f}× (target {MEAN_TARGET:g}×).")
+        parts.append(
+            f"Geometric mean over the kinds of matrix work: {mean:.2f}× (target {MEAN_TARGET:g}×)."
+        )
     return printable("\n\n".join(parts))

@@ -56,7 +56,9 @@ class Memory(_Bound):
             self.bind(name, next(w for w in WORKLOADS.values() if w.operation == "nearest"))
         else:
             shape = (64, 64, 64) if metric == "dtw" else (500, 500, 128)
-            self.bind(name, plain(METRICS[metric], shape, "float32" if name == "faiss" else "float64"))
+            self.bind(
+                name, plain(METRICS[metric], shape, "float32" if name == "faiss" else "float64")
+            )
 
     def peakmem_process(self, metric: str, name: str) -> None:
         self.call()

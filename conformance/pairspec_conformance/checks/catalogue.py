@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
-
 from pairspec_conformance.checks import judges, operations
 from pairspec_conformance.checks.judges import Judge
 from pairspec_conformance.inputs import families as f
@@ -203,10 +202,20 @@ def _operation(name: str, words: str, plan: Plan) -> Check:
 
 
 _OPERATIONS = (
-    _operation("pdist", "`pdist` gives the entries above the diagonal, row by row.", plans.with_ties(itself=True)),
+    _operation(
+        "pdist",
+        "`pdist` gives the entries above the diagonal, row by row.",
+        plans.with_ties(itself=True),
+    ),
     _operation("paired", "`paired` gives row i against row i.", plans.with_ties(itself=False)),
-    _operation("nearest", "`nearest` gives the k nearest rows: nearest first, ties by index.", plans.with_ties()),
-    _operation("within", "`within` stores every pair up to the threshold, and no other.", plans.with_ties()),
+    _operation(
+        "nearest",
+        "`nearest` gives the k nearest rows: nearest first, ties by index.",
+        plans.with_ties(),
+    ),
+    _operation(
+        "within", "`within` stores every pair up to the threshold, and no other.", plans.with_ties()
+    ),
 )
 
 DATA = Check("data", "Rows of your own data give the defined values.", lambda builder: ())
@@ -229,5 +238,9 @@ def find_check(check_id: str) -> tuple[Metric, str]:
     metric = find_metric(metric_name)
     names = {*checks_of(metric), *(law.name for law in metric.laws)}
     if name not in names:
-        raise ValueError(unknown("id", check_id, [f"{metric.name}.{other}" for other in names]).partition(" The choices")[0])
+        raise ValueError(
+            unknown("id", check_id, [f"{metric.name}.{other}" for other in names]).partition(
+                " The choices"
+            )[0]
+        )
     return metric, name

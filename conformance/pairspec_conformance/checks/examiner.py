@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from pairspec_conformance.checks.catalogue import DATA, INTEGERS, Check
-from pairspec_conformance.checks.expected import has_zero_row, lowest_level
+from pairspec_conformance.checks.expected import expect, has_zero_row, lowest_level
 from pairspec_conformance.checks.shrinking import shrink
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.errors import Fault
@@ -34,7 +36,9 @@ def _few_pairs(case: Case) -> Case:
     """A function of two vectors never sees the batch, so only the length of the rows matters."""
     if case.growth is None or case.growth.spread == "spikes":
         return case
-    return replace(case, growth=replace(case.growth, n=min(case.growth.n, 4), m=min(case.growth.m, 5)))
+    return replace(
+        case, growth=replace(case.growth, n=min(case.growth.n, 4), m=min(case.growth.m, 5))
+    )
 
 
 def attempt(trial: Trial, check: Check, case: Case, level: Level) -> Fault | None:
@@ -59,6 +63,7 @@ def _is_only_wrap(trial: Trial, check: Check, case: Case) -> bool:
 
 @dataclass
 class Examiner:
+    level: Level
     seed: int
     effort: int
     data: Array | None = None
@@ -99,13 +104,19 @@ class Examiner:
             judged.append(level)
             numeric = fault and fault.kind in ("wrong value", "broken law")
             if fault and numeric and level is Level.BASIC and _is_only_wrap(trial, check, case):
-                wrapped = wrapped or (Level.ACCURATE, case, attempt(trial, check, case, Level.ACCURATE) or fault)
+                wrapped = wrapped or (
+                    Level.ACCURATE,
+                    case,
+                    attempt(trial, check, case, Level.ACCURATE) or fault,
+                )
             elif fault:
                 return level, case, fault
         return wrapped
 
     @staticmethod
-    def _gravest(trial: Trial, check: Check, cases: list[tuple[Level, Case]], found: Found) -> Found:
+    def _gravest(
+        trial: Trial, check: Check, cases: list[tuple[Level, Case]], found: Found
+    ) -> Found:
         """The first wrong value may be off in its last digits, where a later one is plain to see."""
         for level, case in cases:
             if level is found[0] and not case.growth and found[2].gravity < 0.1:
@@ -124,8 +135,10 @@ class Examiner:
             if lowest_level(metric, smaller) > level or has_zero_row(metric, smaller) > degenerate:
                 return None
             try:
+                if metric.domain is Domain.SERIES:  # A target may rightly refuse shorter series.
+                    expect(metric, smaller, trial.dtype, level, np.dtype(float))
                 return attempt(trial, check, smaller, level)
-            except (Inapplicable, NoPathError, ValueError):  # It is no input of this metric.
+            except (Inapplicable, NoPathError):
                 return None
 
         # The first failure of a check is the one that is shown, so it gets most of the effort.
@@ -149,16 +162,20 @@ class Examiner:
             status = Status.FIXED if known else Status.PASSED
             return replace(result, status=status) if judged else result
         status, note = Status.FAILED, ""
-        if known and (not stored or found[0] >= stored[0][0]):
+        if known and (known.case is None or found[1] is known.case):
             status, note = Status.KNOWN, known.reason
         else:
+            if known and found[0] > max(known.level, self.level):
+                status = Status.FIXED
+            elif known and found[0] >= known.level:
+                note = "The known failure's own counterexample now passes; this is another."
             convention = trial.support.convention
             if convention and has_zero_row(trial.metric, found[1]):
                 lenient = replace(trial, by_convention=True)
-                if (other := self._first_fault(lenient, check, cases, [])) is None:
-                    status, note = Status.CONVENTION, convention[2]
-                else:
+                if other := self._first_fault(lenient, check, cases, []):
                     trial, found = lenient, other
+                elif status is Status.FAILED:
+                    status, note = Status.CONVENTION, convention[2]
             found = self._shrink(trial, check, self._gravest(trial, check, cases, found))
         level, case, fault = found
         text = snippet(trial, check, case, level, fault)

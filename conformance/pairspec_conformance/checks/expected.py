@@ -80,9 +80,11 @@ def expect(metric: Metric, case: Case, dtype: str, level: Level, result: np.dtyp
     with np.errstate(all="ignore"):
         low, high = (np.where(np.isinf(exact), end * _BEYOND, end) for end in (low, high))
         # What is too large for the result's dtype rounds to infinity.
-        low, high = (np.where(np.isinf(end.astype(result)), end * math.inf, end) for end in (low, high))
+        low, high = (
+            np.where(np.isinf(end.astype(result)), end * math.inf, end) for end in (low, high)
+        )
         if level >= Level.ACCURATE:
-            limits = (float(result.type(law.limit(params))) for law in metric.laws if law.limit)
+            limits = (law.limit(params, result) for law in metric.laws if law.limit)
             low, high = np.maximum(low, 0), np.minimum(high, min(limits, default=math.inf))
     if has_exact_zeros(metric, level):
         for i, j in np.argwhere(exact == 0):

@@ -109,7 +109,9 @@ def memory(trial: Trial, case: Case, level: Level) -> None:
                 f"took {extra / 2**20:.0f} MB beyond its result and two copies of its inputs, on "
                 f"{side} × {side} × {columns}; {SPARE_BYTES >> 20} MB are allowed",
             )
-        if extra < max(side * side * columns / 4, 2 * before) and side > 64 * (trial.dtype == "float64"):
+        if extra < max(side * side * columns / 4, 2 * before) and side > 64 * (
+            trial.dtype == "float64"
+        ):
             return
         before = extra
 

@@ -112,7 +112,7 @@ def _fewer_rows(case: Case) -> Iterator[Case]:
 
 
 def _fewer_columns(case: Case) -> Iterator[Case]:
-    for cut in _cuts(min(map(len, (*case.x, *case.other)), default=0)):
+    for cut in _cuts(min(min(map(len, batch), default=0) for batch in (case.x, case.other))):
         yield _both(case, lambda row, cut=cut: _without(row, cut))  # type: ignore[misc]
 
 

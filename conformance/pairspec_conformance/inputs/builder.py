@@ -60,7 +60,7 @@ class Builder:
     @property
     def thorough(self) -> bool:
         """Most code is written for these dtypes, so they get most of the cases."""
-        main = ("float64", "float32")
+        main = ("float64", "float32", "str")
         return self.dtype in main or (self.metric.domain is Domain.SETS and self.dtype == "bool")
 
     def turns(self, thorough: int, light: int) -> range:
@@ -75,7 +75,9 @@ class Builder:
         return name in self.support.accepted and name not in self.support.fixed
 
     def params(self, turn: int, rng: np.random.Generator) -> dict[str, Any]:
-        drawn = {p.name: _value(p, turn, rng) for p in self.metric.parameters if self.is_free(p.name)}
+        drawn = {
+            p.name: _value(p, turn, rng) for p in self.metric.parameters if self.is_free(p.name)
+        }
         assumed = {p.name: p.assumed for p in self.metric.parameters if p.assumed is not None}
         return assumed | drawn | dict(self.support.fixed)
 
@@ -125,16 +127,22 @@ class Builder:
             n, m = min(n, 2), min(m, 2)
         params = self.params(turn if params_turn is None else params_turn, rng)
         dtype = np.dtype(self.dtype)
-        rows = self._rows(family, Draw(rng, sketch, turn, (n + m, d * (channels or 1)), dtype, params))
+        rows = self._rows(
+            family, Draw(rng, sketch, turn, (n + m, d * (channels or 1)), dtype, params)
+        )
         batch: Any = rows.reshape(n + m, d, channels) if channels else rows
         if ragged:
-            batch = [series[: rng.integers(1 if turn % 2 else (d + 1) // 2, d + 1)] for series in batch]
+            batch = [
+                series[: rng.integers(1 if turn % 2 else (d + 1) // 2, d + 1)] for series in batch
+            ]
             lengths, key = {len(series) for series in batch}, tuple(params.items())
             if not all(_has_path(self.metric, a, b, key) for a in lengths for b in lengths):
                 batch = [series[: min(lengths)] for series in batch]
         return Case(batch[:n], batch[n:], params)
 
-    def cases(self, family: Family, thorough: int, light: int, varied: bool = True) -> Iterator[Case]:
+    def cases(
+        self, family: Family, thorough: int, light: int, varied: bool = True
+    ) -> Iterator[Case]:
         """So many cases. If varied, series come with channels and unequal lengths too."""
         series = varied and self.metric.domain is Domain.SERIES
         # Few cases cannot try every parameter, so each seed and check starts at another.
@@ -151,7 +159,9 @@ class Builder:
     def grown(self, family: Family, turn: int, growth: Growth, itself: bool = False) -> Case | None:
         """A large case, or None if this metric has no such shape."""
         domain, long_rows = self.metric.domain, (growth.columns or 0) > 1000
-        few = (2, 2) if long_rows or domain is Domain.SERIES else (4, 5) if self.thorough else (3, 3)
+        few = (
+            (2, 2) if long_rows or domain is Domain.SERIES else (4, 5) if self.thorough else (3, 3)
+        )
         shape = (1, 1, 2) if growth.spread == "spikes" else (*few, 3 + turn % 3 * 2)
         if growth.columns and domain is Domain.PLACES:
             if growth.spread != "repeat" or long_rows:
@@ -167,7 +177,9 @@ class Builder:
     def _grown_series(self, case: Case, growth: Growth, itself: bool) -> Case | None:
         """Zeros before or after a series leave its distances as they are, unless constrained."""
         if growth.columns is None:
-            growth = replace(growth, n=min(growth.n, 1100), m=min(growth.m, 1100, 40000 // growth.n + 2))
+            growth = replace(
+                growth, n=min(growth.n, 1100), m=min(growth.m, 1100, 40000 // growth.n + 2)
+            )
             growth = replace(growth, n=200, m=200) if itself else growth
             return replace(case, growth=growth, y=None if itself else case.y)
         lifted = {"tail": ("slope",), "stagger": ("slope", "window")}.get(growth.spread)

@@ -41,7 +41,9 @@ def sample_rows(data: PathLike | Array, seed: int) -> Array:
     if array.dtype.kind not in "biufU" or (array.dtype.kind == "f" and array.itemsize > 8):
         raise CannotJudge(f"{name} has dtype {array.dtype}; it must hold real numbers or strings")
     if array[0].size > MOST_COLUMNS:
-        raise CannotJudge(f"{name} has {array[0].size} values to a row; the limit is {MOST_COLUMNS}")
+        raise CannotJudge(
+            f"{name} has {array[0].size} values to a row; the limit is {MOST_COLUMNS}"
+        )
     picks, most = np.arange(0), max(4, min(_SAMPLED_VALUES // array[0].size, 2**14))
     if len(array) <= most:
         picks = np.arange(len(array))

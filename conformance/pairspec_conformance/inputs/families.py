@@ -116,8 +116,15 @@ def aligned(d: Draw) -> Array:
 
 def scales(d: Draw) -> Array:
     reach = d.decades * (1, 0.5, 0.8, 0.25)[d.turn // 4 % 4]
-    sizes = (10**-reach, 10**reach, d.per_row(-reach, reach), d.per_row(-reach, reach)[0] * d.per_row(-1, 0))
-    rows: Array = d.rng.uniform(0.5, 4, d.shape) * d.rng.choice([-1, 1], d.shape) * sizes[d.turn % 4]
+    sizes = (
+        10**-reach,
+        10**reach,
+        d.per_row(-reach, reach),
+        d.per_row(-reach, reach)[0] * d.per_row(-1, 0),
+    )
+    rows: Array = (
+        d.rng.uniform(0.5, 4, d.shape) * d.rng.choice([-1, 1], d.shape) * sizes[d.turn % 4]
+    )
     if d.turn % 8 == 7:
         rows *= 10 ** d.rng.uniform(-3, 0, d.shape[1])
     return rows
@@ -184,7 +191,9 @@ def arbitrary(d: Draw) -> Array:
 def far_apart(d: Draw) -> Array:
     """Every term as large as it gets, so that a narrow counter or sum wraps on a long row."""
     low, high = (max(d.ends[0], -30000), min(d.ends[1], 30000)) if d.whole else (-1.1, 1.3)
-    return np.array([[high], [low or 0]], d.dtype)[np.arange(d.shape[0]) // 2 % 2].repeat(d.shape[1], 1)
+    return np.array([[high], [low or 0]], d.dtype)[np.arange(d.shape[0]) // 2 % 2].repeat(
+        d.shape[1], 1
+    )
 
 
 def spike(d: Draw) -> Array:
@@ -197,9 +206,14 @@ def shifted(d: Draw) -> Array:
     return np.array([np.roll(series, d.rng.integers(d.shape[1])) for _ in range(d.shape[0])])
 
 
-WORDS = ("a", "b", "A", "ab", "ba", "a ", "", "é", "e\u0301", "1", "1.0", "nan", "abcdefghi", "abcdefghj")
+# Pairs that careless handling makes equal: by case, length, spaces, accents or numeric value.
+_LOOK_ALIKES = (
+    *(("a", "A"), ("ab", "ba"), ("a", "a "), ("", " "), ("é", "e\u0301"), ("é", "è")),
+    *(("1", "1.0"), ("nan", "NaN"), ("a" * 16 + "b", "a" * 16 + "c"), ("a", "ab")),
+)
 
 
 def words(d: Draw) -> Array:
-    start = d.turn * 3 % len(WORDS)
-    return d.rng.choice((WORDS * 2)[start : start + 4], d.shape)
+    rows = d.rng.choice((*_LOOK_ALIKES[d.turn % len(_LOOK_ALIKES)], "z"), d.shape)
+    rows[[0, -1], 0] = _LOOK_ALIKES[d.turn % len(_LOOK_ALIKES)]
+    return rows

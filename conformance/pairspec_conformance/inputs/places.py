@@ -68,7 +68,9 @@ def seams(d: Draw) -> Array:
 
 PLACES: dict[Family, Family] = {
     families.plain: plain,
-    families.grid: lambda d: on_the_globe(d, d.integers(-3, 3) if d.params["degrees"] else d.integers(0, 1)),
+    families.grid: lambda d: on_the_globe(
+        d, d.integers(-3, 3) if d.params["degrees"] else d.integers(0, 1)
+    ),
     families.near_duplicates: near_duplicates,
     families.aligned: antipodes,
     families.offset: seams,

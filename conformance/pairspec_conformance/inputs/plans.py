@@ -102,7 +102,12 @@ def for_laws(b: Builder) -> Planned:
 
 def for_claims(b: Builder) -> Planned:
     """With no reference, the laws are all that there is to check, so they get many cases."""
-    for level, family in (BASIC, f.plain), (BASIC, f.grid), (ACCURATE, f.near_duplicates), (ACCURATE, f.aligned):
+    for level, family in (
+        (BASIC, f.plain),
+        (BASIC, f.grid),
+        (ACCURATE, f.near_duplicates),
+        (ACCURATE, f.aligned),
+    ):
         yield from small(level, family, 30, 10)(b)
 
 
@@ -122,6 +127,8 @@ def layouts(b: Builder) -> Planned:
             yield BASIC, replace(b.case(f.plain, turn, (3, 2, 4)), layout=layout)
             large = b.thorough and b.grown(f.plain, turn, Growth(67, 131, 35))
             yield BASIC, replace(large, layout=layout) if large else None
+            for level, family in _hard_families(b) if b.thorough and turn < 4 else ():
+                yield level, replace(b.case(family, turn, (2, 2, 3)), layout=layout)
 
 
 def mixed(b: Builder) -> Planned:
@@ -133,7 +140,7 @@ def mixed(b: Builder) -> Planned:
 
 def large(b: Builder) -> Planned:
     for round_ in range(b.effort):
-        shapes = _SHAPES if b.thorough else _SHAPES[:4]
+        shapes = _SHAPES if b.thorough and b.dtype != "str" else _SHAPES[:4]
         for turn, growth in enumerate(shapes, round_ * len(shapes)):
             yield BASIC, b.grown(f.plain, turn, growth)
     if b.thorough or b.dtype in ("uint8", "int64"):
@@ -170,7 +177,11 @@ def non_finite(b: Builder) -> Planned:
     for turn, (column, side, value) in enumerate(spots):
         if b.thorough or turn % 4 == 0:
             large = turn % 5 == 4 or turn == 6
-            case = b.grown(f.plain, turn, Growth(70, 131)) if large else b.case(f.plain, turn, (2, 2, 3))
+            case = (
+                b.grown(f.plain, turn, Growth(70, 131))
+                if large
+                else b.case(f.plain, turn, (2, 2, 3))
+            )
             getattr(case, side)[1, column] = value
             yield ROBUST, case
 
@@ -204,7 +215,8 @@ def with_ties(itself: bool | None = None) -> Plan:
         chosen = [(BASIC, f.plain), (ACCURATE, f.grid), (ACCURATE, f.grid), *hard]
         for turn, (level, family) in enumerate(chosen if b.thorough else [chosen[1], hard[-1]]):
             alone = turn % 2 == 1 if itself is None else itself
-            case = b.case(family, turn, (3, 3, 2 + turn % 3))
+            size = 4 if b.thorough and b.metric.domain is not Domain.SERIES else 3
+            case = b.case(family, turn, (size, size, 2 + turn % 3))
             yield level, replace(case, y=None) if alone else case
         for turn, family in enumerate((f.grid, f.near_duplicates, f.offset) if b.thorough else ()):
             alone = turn == 1 if itself is None else itself

@@ -16,13 +16,25 @@ def write_junit(path: PathLike, reports: Sequence[Report]) -> None:
         suite = ElementTree.SubElement(root, "testsuite", name=printable(report.target))
         properties = ElementTree.SubElement(suite, "properties")
         for name in "spec_version", "level", "seed":
-            ElementTree.SubElement(properties, "property", name=name, value=str(getattr(report, name)))
+            ElementTree.SubElement(
+                properties, "property", name=name, value=str(getattr(report, name))
+            )
         entries = [("pairspec", "verdict", "error", problem) for problem in report.problems]
-        entries += [(metric, dtype, "skipped", f"unsupported: {why}") for metric, dtype, why in report.unsupported]
+        entries += [
+            (metric, dtype, "skipped", f"unsupported: {why}")
+            for metric, dtype, why in report.unsupported
+        ]
         for result in report.results:
             tag = "failure" if result.breaks(report.level) else "skipped"
             passed = result.status is Status.PASSED
-            entries.append((result.metric, f"{result.id}[{result.dtype}]", "" if passed else tag, "" if passed else describe(result)))
+            entries.append(
+                (
+                    result.metric,
+                    f"{result.id}[{result.dtype}]",
+                    "" if passed else tag,
+                    "" if passed else describe(result),
+                )
+            )
         for group, name, tag, text in entries:
             case = ElementTree.SubElement(suite, "testcase", classname=group, name=name)
             if tag:
@@ -45,8 +57,12 @@ def write_badge(path: PathLike, reports: Sequence[Report]) -> None:
     svg = ElementTree.Element("svg", size, xmlns="http://www.w3.org/2000/svg", role="img")
     ElementTree.SubElement(svg, "title").text = f"{label}: {level}"
     colours = "#555", _COLOURS.get(level, "#c62828")
-    for text, left, width, colour in zip((label, level), (0, widths[0]), widths, colours, strict=True):
+    for text, left, width, colour in zip(
+        (label, level), (0, widths[0]), widths, colours, strict=True
+    ):
         ElementTree.SubElement(svg, "rect", x=str(left), width=str(width), height="20", fill=colour)
         style = "font:11px Verdana,sans-serif;text-anchor:middle;fill:#fff"
-        ElementTree.SubElement(svg, "text", x=str(left + width // 2), y="14", style=style).text = text
+        ElementTree.SubElement(
+            svg, "text", x=str(left + width // 2), y="14", style=style
+        ).text = text
     write_text(path, ElementTree.tostring(svg, "unicode") + "\n")

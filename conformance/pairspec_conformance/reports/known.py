@@ -37,7 +37,9 @@ def _key(entry: Any) -> tuple[str, str]:
             raise ValueError(f'it needs {key} = "…"')
     (metric, name), dtype = find_check(entry["id"]), normalise(entry["dtype"], "dtype")
     if name not in checks_of(metric):
-        raise ValueError(f"{metric.name}.{name} is a law that does not hold, so it is never checked")
+        raise ValueError(
+            f"{metric.name}.{name} is a law that does not hold, so it is never checked"
+        )
     if dtype not in DTYPES:
         raise ValueError(unknown("dtype", dtype, DTYPES))
     if dtype not in checks_of(metric)[name].dtypes:
@@ -70,7 +72,9 @@ class KnownFailures:
             text = "" if fresh else Path(path).read_bytes().decode("utf-8-sig")
             self._document = tomlkit.parse(text)
         except FileNotFoundError:
-            raise CannotJudge(f"there is no file {path}; --update-known-failures creates it") from None
+            raise CannotJudge(
+                f"there is no file {path}; --update-known-failures creates it"
+            ) from None
         except UnicodeDecodeError as error:
             raise CannotJudge(f"{path} is not UTF-8 text, as TOML must be: {error}") from None
         except (OSError, TOMLKitError) as error:
@@ -100,7 +104,7 @@ class KnownFailures:
             table = self._tables.get((result.id, result.dtype))
             if result.status is Status.FIXED and table is not None:
                 table["fixed"] = True
-            if result.failure is None:
+            if result.status is Status.FIXED or result.failure is None:
                 continue
             if table is None:
                 table = tomlkit.table()

@@ -130,8 +130,15 @@ class Report:
 
 
 def _stored_result(result: Result) -> dict[str, Any]:
-    stored = {"id": result.id, "dtype": result.dtype, "status": result.status, "cases": result.cases}
-    stored |= {"level": result.level and str(result.level)} | ({"note": result.note} if result.note else {})  # type: ignore[operator]
+    stored = {
+        "id": result.id,
+        "dtype": result.dtype,
+        "status": result.status,
+        "cases": result.cases,
+    }
+    stored |= {"level": result.level and str(result.level)} | (
+        {"note": result.note} if result.note else {}
+    )  # type: ignore[operator]
     if failure := result.failure:
         stored["failure"] = asdict(failure.fault) | {
             "level": str(failure.level),

@@ -86,7 +86,7 @@ def snippet(trial: Trial, check: Check, case: Case, level: Level, fault: Fault) 
     options += [f"params={_literal(dict(about.extra))}"] * bool(about.extra)
     options += ["isolate=True"] * (fault.fatal and about.kind != "command")
     if trial.metric.name == "own":
-        options += [f"at_most={law.limit({})!r}" for law in trial.metric.laws if law.limit]
+        options += [f"at_most={law.limit({}, float)!r}" for law in trial.metric.laws if law.limit]
     names = "Case, Growth, replay" if case.growth else "Case, replay"
     head = ["import numpy as np", f"from pairspec_conformance import {names}", about.setup]
     return "\n".join(

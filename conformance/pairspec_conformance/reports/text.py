@@ -38,7 +38,10 @@ def describe(result: Result) -> str:
     fault, case = failure.fault, failure.case
     facts = [("call", failure.call)]
     if case.growth:
-        shapes = [(len(picks), len(rows[0])) for picks, rows in zip(case.picks, case.distinct, strict=True)]
+        shapes = [
+            (len(picks), len(rows[0]))
+            for picks, rows in zip(case.picks, case.distinct, strict=True)
+        ]
         facts.append(("shapes", "x is {} and y is {}".format(*shapes)))
     facts += [("layout", case.layout)] * (case.layout != "c")
     if fault.allowed:
@@ -85,11 +88,21 @@ def render(report: Report) -> str:
     for first, *others in _by_id(report.failures):
         also = ", ".join(result.dtype for result in others)
         parts.append(describe(first) + f"\n\n# Likewise on {also}." * bool(others))
-    aside = [r for r in report.results if (r.failure or r.status is Status.NOT_RUN) and not r.breaks(report.level)]
+    aside = [
+        r
+        for r in report.results
+        if (r.failure or r.status is Status.NOT_RUN) and not r.breaks(report.level)
+    ]
     if aside:
         rows = [
-            [f"  {g[0].id}", f"{g[0].status}" + (f" at {g[0].failure.level}" if g[0].failure else ""), " ".join(r.dtype for r in g)]
+            [
+                f"  {g[0].id}",
+                f"{g[0].status}" + (f" at {g[0].failure.level}" if g[0].failure else ""),
+                " ".join(r.dtype for r in g),
+            ]
             for g in _by_id(aside)
         ]
-        parts.append("Not counted in the verdict (a higher --level shows counterexamples):\n" + table(rows))
+        parts.append(
+            "Not counted in the verdict (a higher --level shows counterexamples):\n" + table(rows)
+        )
     return "\n\n".join([*parts, _levels(report), verdict(report)])

@@ -82,7 +82,9 @@ def _read_only(rows: Array) -> Array:
 
 
 def _unaligned(rows: Array) -> Array:
-    return np.frombuffer(bytearray(b"\0" + rows.tobytes()), rows.dtype, offset=1).reshape(rows.shape)
+    return np.frombuffer(bytearray(b"\0" + rows.tobytes()), rows.dtype, offset=1).reshape(
+        rows.shape
+    )
 
 
 LAYOUTS: dict[str, Callable[[Array], Array]] = {

@@ -57,7 +57,11 @@ class Child:
         """Writing can block as well as reading, so both happen off the thread that keeps time."""
         assert self._process.stdin
         assert self._process.stdout
-        with contextlib.suppress(OSError), self._process.stdin as requests, self._process.stdout as replies:
+        with (
+            contextlib.suppress(OSError),
+            self._process.stdin as requests,
+            self._process.stdout as replies,
+        ):
             while exchange := self._requests.get():
                 try:
                     self._replies.put(exchange(requests, replies))

@@ -56,7 +56,8 @@ def _exchange(request: dict[str, Any], longest: int) -> Exchange:
                 reply["result"] = _decoded(reply["result"])
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise Fault(
-                "bad reply", f"sent a malformed reply ({type(error).__name__}: {error}): {line[:120]!r}"
+                "bad reply",
+                f"sent a malformed reply ({type(error).__name__}: {error}): {line[:120]!r}",
             ) from None
         return reply  # type: ignore[no-any-return]
 
@@ -79,7 +80,9 @@ class Command:
             self.description = self._describe(command, request, reply)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             self.close()
-            raise CannotJudge(f"the reply to hello is wrong: {type(error).__name__}: {error}") from None
+            raise CannotJudge(
+                f"the reply to hello is wrong: {type(error).__name__}: {error}"
+            ) from None
 
     @staticmethod
     def _describe(command: str, request: Request, reply: dict[str, Any]) -> Description:
@@ -108,7 +111,9 @@ class Command:
             "y": _encoded(y),
         }
         # Base64 takes 11 bytes for an entry; a writer that escapes every slash, up to twice that.
-        reply = self._supervisor.ask(_exchange(request, _LINE_BYTES + 22 * math.prod(map(len, (x, y)))))
+        reply = self._supervisor.ask(
+            _exchange(request, _LINE_BYTES + 22 * math.prod(map(len, (x, y))))
+        )
         if "error" in reply:
             raise RuntimeError(reply["error"])
         return reply["result"]

@@ -69,7 +69,11 @@ def _source(target: Any, found: Any) -> tuple[str, str, str]:
     if isinstance(target, str):
         module, colon, name = target.strip().rpartition(":")
         if not colon or module.lower().endswith(".py"):
-            return target, f"from pairspec_conformance import load\n\ntarget = load({target!r})", "target"
+            return (
+                target,
+                f"from pairspec_conformance import load\n\ntarget = load({target!r})",
+                "target",
+            )
     elif module == "__main__" or getattr(sys.modules.get(module), name, None) is not found:
         label = name or type(found).__name__
         return label, "# `target` is the object that was checked.", "target"
@@ -137,7 +141,9 @@ class Subject:
         if kind == "backend":
             declared = hasattr(found, "parameters")
             accepted = found.parameters(metric) if declared else _accepted(found.cdist, names)
-            dtypes = tuple(d if isinstance(d, str) else np.dtype(d).name for d in found.dtypes(metric))
+            dtypes = tuple(
+                d if isinstance(d, str) else np.dtype(d).name for d in found.dtypes(metric)
+            )
             convention = getattr(found, "conventions", {}).get(metric)
             return Support(dtypes, tuple(n for n in names if n in accepted), fixed, convention)
         if kind == "object":  # It was built with its parameters.

@@ -17,7 +17,9 @@ from pairspec_conformance.targets.subjects import Subject
 def why_not_loaded(error: BaseException) -> str:
     if isinstance(error, CannotJudge):
         return str(error)
-    return "the target could not be loaded: " + "".join(traceback.format_exception_only(error)).strip()
+    return (
+        "the target could not be loaded: " + "".join(traceback.format_exception_only(error)).strip()
+    )
 
 
 def _follow_parent(parent: int) -> None:

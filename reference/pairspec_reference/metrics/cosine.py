@@ -32,7 +32,7 @@ METRIC = Metric(
     degree=lambda params: 4,
     laws=(
         *laws.DISSIMILARITY,
-        laws.upper_limit("2", "2", lambda params: 2),
+        laws.upper_limit("2", "2", lambda params: [2]),
         laws.Law(
             "range_non_negative",
             "On non-negative data no distance exceeds 1.",

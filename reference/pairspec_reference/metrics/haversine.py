@@ -53,7 +53,7 @@ METRIC = Metric(
     ),
     laws=(
         *laws.DISSIMILARITY,
-        laws.upper_limit("half a circumference", r"\pi r", lambda p: math.pi * p["radius"]),
+        laws.upper_limit("half a circumference", r"\pi r", lambda p: [math.pi, p["radius"]]),
         laws.TRIANGLE,
         laws.IDENTITY.broken_by([[90, 0]], [[90, 45]], degrees=True),
     ),

@@ -9,7 +9,15 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 
 from pairspec.backends.numba import recipes
-from pairspec.backends.numba.sweeps import DEPTH, SQUARE, nan_bits, pair, tile, tile_shape, transpose_square
+from pairspec.backends.numba.sweeps import (
+    DEPTH,
+    SQUARE,
+    nan_bits,
+    pair,
+    tile,
+    tile_shape,
+    transpose_square,
+)
 from pairspec.backends.numba.target import array, compile_cached
 from pairspec.inputs import Array
 
@@ -56,7 +64,9 @@ def tiles(name: str, word: Dtype, real: Dtype, result: Dtype) -> Any:
             for k in range(0, d, depth):
                 steps = min(depth, d - k)
                 for j in range(first, stop, width):
-                    _transpose(y, j, k, min(width, m - j), steps, panels, (j - first) // width * depth)
+                    _transpose(
+                        y, j, k, min(width, m - j), steps, panels, (j - first) // width * depth
+                    )
                 partial = 0
                 for i in range(0, n, height):
                     for j in range(first, stop, width):

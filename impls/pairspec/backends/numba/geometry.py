@@ -158,9 +158,6 @@ class Minkowski(Norm):
     def mend_plan(self) -> Plan | None:
         return self.plan("watched minkowski")
 
-    def decide(self, i: Array, j: Array) -> Array:
-        return formulas.listed(self.job, i, j)
-
 
 def minkowski(job: Job, blocks: bool) -> Kernel:
     """Outside this range of p, the vector power is not accurate enough."""
@@ -183,9 +180,6 @@ class Cosine(Guarded):
         if len(small):
             values[small] = self._listed(self.mend_plan(), i[small], j[small])
         return values
-
-    def decide(self, i: Array, j: Array) -> Array:
-        return formulas.listed(self.job, i, j)
 
     def tile_plan(self) -> Plan:
         plan, dtype = self.plan("cosine_by_norms"), self.job.dtype

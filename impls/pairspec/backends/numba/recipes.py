@@ -193,7 +193,9 @@ LABELS = Recipe(_count_differences, lambda s, g: s[0] / g.param, spare=2)
 BYTE_LABELS = replace(
     LABELS,
     step=lambda s, a, b, g: (
-        _count_differences((s[0].view("int8"),), a.view("int8"), b.view("int8"), g)[0].view(a.dtype),
+        _count_differences((s[0].view("int8"),), a.view("int8"), b.view("int8"), g)[0].view(
+            a.dtype
+        ),
     ),
     tally=_sum_of_bytes,
 )

@@ -79,7 +79,9 @@ def tile(
 
     # The finish may be long, so it is emitted once, in a loop over the rows.
     per_row = count + len(scouted[0])
-    spilled = stacked([v for pair in zip(sums, scouted, strict=True) for part in pair for v in part])
+    spilled = stacked(
+        [v for pair in zip(sums, scouted, strict=True) for part in pair for v in part]
+    )
     columns, last = out.shape[1] - j, (k + depth).equals(x.shape[1])
     marks = Variables([i.constant(0, real, width)])
     theirs = (right + j).load(width, columns)
@@ -133,7 +135,9 @@ def _row_sums(recipe: Recipe, a: Memory, b: Memory, size: Vec, dtype: DTypeLike,
 
 
 @emitted(types.float64)
-def pair(name: str, x: Memory, i: Vec, y: Memory, j: Vec, param: Vec, floor: Vec, out: Memory) -> Vec:
+def pair(
+    name: str, x: Memory, i: Vec, y: Memory, j: Vec, param: Vec, floor: Vec, out: Memory
+) -> Vec:
     """Row i of x against row j of y. Floats are summed in at least the precision of `out`."""
     recipe, dtype = recipes.find(name), x.dtype
     if dtype.kind == "f":

@@ -51,7 +51,7 @@ def compile_cached(function: Callable[..., Any], signature: Any, *variant: objec
     try:
         dispatcher.enable_caching()
     except RuntimeError:  # No folder is writable, so every process compiles for itself.
-        pass  # noqa: SIM105
+        pass
     dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher

@@ -57,7 +57,7 @@ def _advance(
         least.row(j).store(cell)
         running.set([cell, up])
     with when(first > last):  # No cell is allowed, so no path goes on.
-        with loop(0, least.shape[0]) as j:  # noqa: SIM117
+        with loop(0, least.shape[0]) as j:
             least.row(j).store(endless)
 
 
@@ -95,7 +95,11 @@ def _driver(p: int, one_channel: bool, dtype: np.dtype[Any], width: int) -> Any:
         """Rows `top` to `stop` of the grids of the pairs (i, j), a vector of pairs at a time."""
         (xs, x_starts, ys, y_starts), (a, b, least), (window, reach, start) = series, room, limits
         held_x, held_y = np.empty(width, np.int64), np.empty(width, np.int64)
-        n, m, own = np.empty(width, np.int64), np.empty(width, np.int64), np.empty(2 * width, a.dtype)
+        n, m, own = (
+            np.empty(width, np.int64),
+            np.empty(width, np.int64),
+            np.empty(2 * width, a.dtype),
+        )
         for lane in range(width):
             held_x[lane] = held_y[lane] = -1
         for group in range(0, len(i), width):

@@ -1,0 +1,158 @@
+"""The reference obeys its own laws, gives the worked values, and agrees with SciPy."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import haversine_distances
+
+import pairspec_reference as reference
+from pairspec_reference import METRICS, Level
+from pairspec_reference.claims import Inapplicable
+from pairspec_reference.levels import is_ordinary
+from pairspec_reference.model import Domain, NoPathError
+from pairspec_reference.verification import put_to_reference
+
+LAWS = {metric.law_id(law): (metric, law) for metric in METRICS.values() for law in metric.laws}
+VALUES = st.one_of(
+    st.integers(-3, 3).map(float), st.floats(-1e6, 1e6).filter(lambda v: abs(v) > 1e-30)
+)
+
+
+@pytest.mark.parametrize("law_id", [name for name, (_, law) in LAWS.items() if law.holds])
+def test_a_declared_law_holds(law_id):
+    metric, law = LAWS[law_id]
+    applied = []
+
+    @settings(max_examples=30)
+    @given(st.data())
+    def holds(data):
+        params = {p.name: data.draw(st.sampled_from(p.samples)) for p in metric.parameters}
+        row = st.tuples(*[VALUES] * data.draw(st.integers(1, 4)))
+        if metric.domain is Domain.PLACES:
+            row = st.tuples(st.floats(-1.5, 1.5), VALUES)
+        x, y = (data.draw(st.lists(row, min_size=1, max_size=2)) for _ in "xy")
+        try:
+            claim = put_to_reference(metric, law, x, y, params)
+        except Inapplicable:
+            return
+        applied.append(claim)
+        assert not claim.broken.any()
+
+    holds()
+    assert applied
+
+
+@pytest.mark.parametrize("law_id", [name for name, (_, law) in LAWS.items() if not law.holds])
+def test_a_counterexample_breaks_its_law(law_id):
+    metric, law = LAWS[law_id]
+    example = law.counterexample
+    assert put_to_reference(metric, law, example.x, example.y, example.params).broken.any()
+
+
+@pytest.mark.parametrize(
+    ("metric", "u", "v", "params", "expected"),
+    [
+        (" L2 ", [1, 2], [4, 6], {}, 5),
+        ("sqeuclidean", [1, 2], [4, 6], {}, 25),
+        ("cityblock", [1, 2], [4, 6], {}, 7),
+        ("linf", [1, 2], [4, 6], {}, 4),
+        ("lp", [0, 0, 0], [3, 4, 5], {"p": 3}, 6),
+        ("minkowski", [0, 0], [1, 4], {"p": 0.5}, 9),
+        ("minkowski", [0, 0], [0, 7], {"p": 1e-300}, 7),
+        ("minkowski", [0, 0], [1, 7], {"p": 1e-300}, math.inf),
+        ("cosine", [1, 0], [-2, 0], {}, 2),
+        ("cosine", [1, 0], [1, 1e-100], {}, 5e-201),
+        ("hamming", "karolin", "kathrin", {}, 3 / 7),
+        ("hamming", [0.0, 1, "1"], [-0.0, 1.0, 1], {}, 1 / 3),
+        ("jaccard", [1, 1, 0], [5, 0, -1], {}, 2 / 3),
+        ("dice", [1, 1, 0], [5, 0, -1], {}, 1 / 2),
+        ("haversine", [0, 0], [90, 33], {"degrees": True, "radius": 2}, math.pi),
+        ("haversine", [10, 0], [10, 720], {"degrees": True}, 0),
+        ("dtw", [0, 10], [3, 10, 10, 14], {"p": 1}, 7),
+        ("dtw", [[0, 0], [1, 1]], [[3, 4], [1, 1]], {"p": 1}, 5),
+        ("dtw", [0, 1, 0], [0, 0, 1], {"slope": 1}, math.sqrt(2)),
+        ("euclidean", [1.7e308], [-1.7e308], {}, math.inf),
+        # Halfway between two floats, and a hair above: rounding twice would get one wrong.
+        ("euclidean", [2**53 + 1, 0], [0, 0], {}, 2.0**53),
+        ("euclidean", [2**53 + 1, 1e-200], [0, 0], {}, 2.0**53 + 2),
+    ],
+)
+def test_worked_examples(metric, u, v, params, expected):
+    assert reference.distance(u, v, metric, **params) == expected
+
+
+@pytest.mark.parametrize("metric", [m for m in METRICS if m not in ("haversine", "dtw")])
+def test_agrees_with_scipy_on_well_conditioned_input(metric):
+    x, y = np.random.default_rng(0).normal(size=(2, 5, 9))
+    if METRICS[metric].domain in (Domain.SETS, Domain.LABELS):
+        x, y = x > 0, y > 0
+    params = {"p": 2.5} if metric == "minkowski" else {}
+    theirs = cdist(x, y, metric.replace("manhattan", "cityblock"), **params)
+    np.testing.assert_allclose(reference.matrix(x, y, metric, **params), theirs, rtol=1e-13)
+
+
+def test_haversine_agrees_with_scikit_learn():
+    x = np.random.default_rng(0).uniform(-1, 1, (6, 2))
+    ours = reference.matrix(x, None, "haversine", degrees=False)
+    np.testing.assert_allclose(ours, haversine_distances(x), rtol=1e-13)
+
+
+@given(*[st.lists(st.integers(-5, 5), min_size=1, max_size=5)] * 2)
+def test_dtw_is_the_least_cost_of_all_paths(a, b):
+    def costs(i, j):
+        here = abs(a[i] - b[j])
+        steps = [(r, c) for r, c in ((i - 1, j), (i, j - 1), (i - 1, j - 1)) if min(r, c) >= 0]
+        return [here + cost for step in steps for cost in costs(*step)] or [here]
+
+    assert reference.distance(a, b, "dtw", p=1) == min(costs(len(a) - 1, len(b) - 1))
+
+
+def test_scalar_product_and_norm_are_exact():
+    assert reference.scalar_product([1e30, 1, -1e30], [1, 0.1, 1]) == float(Fraction(0.1))
+    assert reference.norm([3e200, 4e200]) == reference.distance([3e200, 4e200], [0, 0])
+
+
+def test_operations():
+    x = [[0], [1], [1], [3]]
+    assert reference.pdist(x).tolist() == [1, 1, 3, 0, 2, 2]
+    assert reference.paired(x, x[::-1]).tolist() == [3, 0, 0, 3]
+    assert reference.nearest(x, None, 2)[1].tolist() == [[1, 2], [2, 0], [1, 0], [1, 2]]
+    assert reference.within([[0]], x, 1) == {(0, 0): 0, (0, 1): 1, (0, 2): 1}
+
+
+@pytest.mark.parametrize(
+    ("u", "v", "metric", "params", "error"),
+    [
+        ([math.nan], [1], "euclidean", {}, ValueError),
+        ([1, 2], [1], "euclidean", {}, ValueError),
+        (["1"], ["2"], "euclidean", {}, TypeError),
+        ([91, 0], [0, 0], "haversine", {"degrees": True}, ValueError),
+        ([1], [1, 2, 3], "dtw", {"slope": 2}, NoPathError),
+    ],
+)
+def test_what_has_no_distance_is_refused(u, v, metric, params, error):
+    with pytest.raises(error):
+        reference.distance(u, v, metric, **params)
+
+
+@pytest.mark.parametrize(
+    ("rows", "params", "ordinary"),
+    [
+        ([[1e29], [1e-29]], {"p": 2}, True),
+        ([[1e31], [0]], {"p": 2}, False),
+        (np.float32([[1e10], [0]]), {"p": 2}, False),
+        ([[90.0], [0]], {"p": 200}, False),
+        ([[2**53 + 1], [0]], {"p": 2}, False),
+    ],
+)
+def test_ordinary_magnitude(rows, params, ordinary):
+    assert is_ordinary(METRICS["minkowski"], list(np.asarray(rows)), params) is ordinary
+
+
+def test_levels_are_ordered_and_named():
+    assert Level.named(" Robust") > Level.named("accurate") > Level.named("basic")
