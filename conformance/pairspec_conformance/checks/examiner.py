@@ -21,7 +21,7 @@ from pairspec_conformance.reports.snippets import call_text, snippet
 from pairspec_conformance.targets.calls import Array
 from pairspec_reference.claims import Inapplicable
 from pairspec_reference.levels import Level
-from pairspec_reference.model import Domain, NoPathError
+from pairspec_reference.model import Domain
 
 Found = tuple[Level, Case, Fault]
 
@@ -135,10 +135,11 @@ class Examiner:
             if lowest_level(metric, smaller) > level or has_zero_row(metric, smaller) > degenerate:
                 return None
             try:
-                if metric.domain is Domain.SERIES:  # A target may rightly refuse shorter series.
+                # Shorter series may have no path, and a rounded latitude may pass the pole.
+                if metric.domain in (Domain.SERIES, Domain.PLACES):
                     expect(metric, smaller, trial.dtype, level, np.dtype(float))
                 return attempt(trial, check, smaller, level)
-            except (Inapplicable, NoPathError):
+            except (Inapplicable, ValueError):
                 return None
 
         # The first failure of a check is the one that is shown, so it gets most of the effort.
