@@ -9,6 +9,7 @@ import pytest
 
 import pairspec
 from pairspec.backends.numba import BACKEND, target
+from pairspec.kernel import Use
 from pairspec_reference import METRICS, Level
 from pairspec_reference.levels import enclose
 
@@ -72,9 +73,9 @@ def test_products_and_their_guards(metric, dtype, kind, d, monkeypatch):
     ],
 )
 def test_the_plan_suits_the_data(kind, metric, recipe):
-    job = BACKEND.read(rows(kind, 400, 300, 1), rows(kind, 400, 300, 2), metric, {})
+    job = BACKEND.read(rows(kind, 400, 300, 1), rows(kind, 400, 300, 2), metric)
     with np.errstate(all="ignore"):
-        assert BACKEND.kernels[metric](job, True).tiles.recipe == recipe
+        assert BACKEND.kernels[metric](job, Use.BLOCKS).tiles.recipe == recipe
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int8", "int32", "float64"])

@@ -10,7 +10,7 @@ import numpy as np
 from pairspec.engine import Engine
 from pairspec.inputs import Array
 from pairspec.job import Job
-from pairspec.kernel import Kernel
+from pairspec.kernel import Kernel, Use
 from pairspec_reference.catalogue import METRICS
 from pairspec_reference.names import normalise, unknown
 
@@ -20,8 +20,8 @@ DEFAULT_BACKEND = "numba"
 class _Foreign(Kernel):
     """Another package's `cdist` as a kernel, so that every function works on every backend."""
 
-    def __init__(self, backend: Any, lock: Any, job: Job, blocks: bool) -> None:
-        super().__init__(job)
+    def __init__(self, backend: Any, lock: Any, job: Job, use: Use) -> None:
+        super().__init__(job, use)
         self._backend, self._lock = backend, lock
         x, y = job.given
         self._x, self._y = x, x if y is None else y

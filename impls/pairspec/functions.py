@@ -54,9 +54,9 @@ def cdist(
         TypeError: Bad types, or unknown or missing parameters.
         MemoryError: The result would not fit in memory.
     """
-    return _backend(backend, x, y).cdist(
-        x, y, metric, out=out, workers=workers, progress=progress, **params
-    )
+    if workers is not None or progress:  # A tiny call is quicker without them.
+        params |= {"workers": workers, "progress": progress}
+    return _backend(backend, x, y).cdist(x, y, metric, out=out, **params)
 
 
 def pdist(

@@ -30,6 +30,8 @@ class Job:
     given: tuple[Any, Any]
     """The inputs as plain arrays, before they took their working form; y may be None."""
     known_finite: bool
+    workers: int = 1
+    progress: bool = False
     _least: float | None = None
     _ceiling: float | None = None
     _dense: dict[Any, tuple[Array, Array]] = field(default_factory=dict)

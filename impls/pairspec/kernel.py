@@ -1,10 +1,22 @@
 """What a backend gives the engine: for one job, a way to fill a block and to compute pairs."""
 
+import enum
+import functools
+
 import numpy as np
 
 from pairspec import formulas
 from pairspec.inputs import Array
 from pairspec.job import Job
+
+
+class Use(enum.Enum):
+    """What a kernel will be asked for, and so what it should prepare."""
+
+    PAIRS = enum.auto()
+    BLOCKS = enum.auto()
+    SCORES = enum.auto()
+    """Blocks that only shortlist, and so may be as coarse as `blur` and `slack` declare."""
 
 
 class Kernel:
@@ -19,12 +31,18 @@ class Kernel:
     exposes_non_finite = False
     """Whether NaN or infinity in a row is sure to be marked, which saves a pass over the input."""
 
-    def __init__(self, job: Job) -> None:
+    blur = slack = 0.0
+    """For scores: how far their roots, and besides that they themselves, may be off."""
+
+    def __init__(self, job: Job, use: Use) -> None:
         self.job = job
         self.cost = 10 + 2 * job.terms
 
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
-        """Write a block into `out`, whose rows are contiguous. Return whether any is NaN."""
+        """Write a block into `out`, whose rows are contiguous. Return whether any is NaN.
+
+        If y was omitted, the entries below the matrix's diagonal need not be written.
+        """
         i, j = np.mgrid[rows, columns].reshape(2, -1)
         out[...] = self.pairs(i, j).reshape(out.shape)
         return bool(np.isnan(out).any())
@@ -39,6 +57,20 @@ class Kernel:
             return formulas.listed(self.job, i, j, deciding=True)
         return self.pairs(i, j)
 
-    def mirror(self, source: Array, target: Array) -> None:
-        """Write the transpose of one block of the result into another."""
-        target[...] = source.T
+    def mirror(self, matrix: Array, rows: slice, columns: slice) -> None:
+        """Copy a block of the result across the diagonal, as far as it lies above it."""
+        if rows.start == columns.start:
+            square = matrix[rows, rows]
+            np.copyto(square, square.T.copy(), where=above_diagonal(len(square)).T)
+            columns = slice(rows.stop, columns.stop)
+        matrix[columns, rows] = matrix[rows, columns].T
+
+    def sift(self, block: Array, cutoffs: Array) -> Array:
+        """The flat positions of the entries that are not above their row's cutoff, NaN included."""
+        above = block > cutoffs[:, None]
+        return np.flatnonzero(np.logical_not(above, out=above))
+
+
+@functools.lru_cache(maxsize=16)
+def above_diagonal(size: int) -> Array:
+    return ~np.tri(size, dtype=bool)

@@ -47,9 +47,9 @@ class _Task:
         """Distance + 1j · index: complex numbers sort by distance, then index, and NaN last."""
         engine, own = find_engine(self.backend), self.symmetric and i == j
         found = np.full((len(x), k), np.nan, complex)
-        job = engine.read(x, None if own else y, self.metric, self.params)
+        job = engine.read(x, None if own else y, self.metric, workers=self.workers, **self.params)
         if k := min(k, len(y) - own):
-            found.real[:, :k], indices = engine.ranked(job, k, self.workers, progress=False)
+            found.real[:, :k], indices = engine.ranked(job, k)
             found.imag[:, :k] = indices + j
         return found
 
@@ -86,15 +86,15 @@ class Lazy:
         self, x: Any, y: Any, metric: str, options: dict[str, Any]
     ) -> tuple[Any, Any, _Task, Any]:
         """x, y, the task and the result's dtype. What can be refused without the values is."""
-        workers = options.pop("workers") or 1  # Dask has threads of its own.
-        if options.pop("out", None) is not None or options.pop("progress"):
+        workers = options.pop("workers", None) or 1  # Dask has threads of its own.
+        if options.pop("out", None) is not None or options.pop("progress", False):
             raise TypeError("out and progress do not apply to Dask arrays; use Dask's own")
         task = _Task(self.backend, metric, options, workers, y is None)
         series = find_metric(metric).domain is Domain.SERIES
         x = _as_dask(x, "x", series)
         y = x if y is None else _as_dask(y, "y", series)
-        shells = (np.zeros((int(a.ndim > 1), *a.shape[1:]), a.dtype) for a in (x, y))
-        return x, y, task, find_engine(self.backend).read(*shells, metric, options).dtype  # type: ignore[call-arg]
+        a, b = (np.zeros((int(z.ndim > 1), *z.shape[1:]), z.dtype) for z in (x, y))
+        return x, y, task, find_engine(self.backend).read(a, b, metric, **options).dtype
 
     @staticmethod
     def _blockwise(work: Callable[..., Array], x: Any, y: Any, index: str, **how: Any) -> Any:

@@ -64,7 +64,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         else:
             require_k(self.n_neighbors, 0, 0, symmetric=False, name="n_neighbors")
         self._check(X, reset=True)
-        job = find_engine(self.backend).read(X, None, self.metric, self.metric_params or {})
+        job = find_engine(self.backend).read(X, None, self.metric, **self.metric_params or {})
         self.rows_ = job.given[0]
         self.n_samples_fit_ = self._n_features_out = len(self.rows_)
         return self

@@ -143,9 +143,15 @@ def run(
         progress(done, steps, "checking conformance")
         levels[name] = _levels(name, cells)
     return {
-        "format": "pairspec-bench", "version": BENCH_VERSION, "spec_version": SPEC_VERSION,
-        "target": target, "machine": _machine(), "versions": versions, "levels": levels,
-        "cells": cells, "geometric_mean": _mean(cells),
+        "format": "pairspec-bench",
+        "version": BENCH_VERSION,
+        "spec_version": SPEC_VERSION,
+        "target": target,
+        "machine": _machine(),
+        "versions": versions,
+        "levels": levels,
+        "cells": cells,
+        "geometric_mean": _mean(cells),
     }
 
 

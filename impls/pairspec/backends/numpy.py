@@ -9,13 +9,13 @@ from pairspec.engine import Engine
 from pairspec.engine.blocks import spans
 from pairspec.inputs import Array
 from pairspec.job import Job
-from pairspec.kernel import Kernel
+from pairspec.kernel import Kernel, Use
 
 
 class Broadcast(Kernel):
-    def __init__(self, job: Job, blocks: bool) -> None:
-        super().__init__(job)
-        self.x, self.y = job.each(self.operand) if blocks else (job.x, job.y)
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use)
+        self.x, self.y = job.each(self.operand) if use is not Use.PAIRS else (job.x, job.y)
 
     def operand(self, rows: Array) -> Array:
         return formulas.operand(self.job, rows)
@@ -65,8 +65,8 @@ class Cosine(Broadcast):
 
 
 class Warping(Kernel):
-    def __init__(self, job: Job, blocks: bool) -> None:
-        super().__init__(job)
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use)
         self.cost = 50 * job.terms  # It checks for Ctrl-C itself, and is faster on many pairs.
 
 

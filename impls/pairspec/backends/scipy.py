@@ -11,15 +11,15 @@ from pairspec.backends.numpy import Broadcast
 from pairspec.engine import Engine
 from pairspec.inputs import Array
 from pairspec.job import Job
-from pairspec.kernel import Kernel
+from pairspec.kernel import Kernel, Use
 from pairspec.scaling import underflow_limit
 
 
 class Routine(Broadcast):
     """One of SciPy's metrics, which is right as it stands on the rows that it is given."""
 
-    def __init__(self, job: Job, blocks: bool) -> None:
-        super().__init__(job, blocks)
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use)
         self.cost = 2 + job.terms / 2
 
     def routine(self, x: Array, y: Array, out: Array) -> bool:
@@ -40,8 +40,8 @@ class Sum(Routine):
 
     exposes_non_finite = True
 
-    def __init__(self, job: Job, blocks: bool) -> None:
-        super().__init__(job, blocks)
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use)
         self.name = "cityblock" if job.metric.name == "manhattan" else job.metric.name
         power = job.metric.degree(job.params)
         self.lowest, self.highest = underflow_limit(float, max(power, 1)), np.finfo(float).max
@@ -75,9 +75,9 @@ class Cosine(Routine):
 class Labels(Routine):
     """SciPy compares in float64, so identifiers beyond it are numbered first."""
 
-    def __init__(self, job: Job, blocks: bool) -> None:
-        super().__init__(job, blocks)
-        if blocks and any(job.each(inputs.exceeds_float64)):
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use)
+        if use is not Use.PAIRS and any(job.each(inputs.exceeds_float64)):
             codes = np.unique(np.concatenate([job.x, job.y]), return_inverse=True)[1]
             self.x, self.y = np.split(codes.reshape(-1, job.terms).astype(float), [len(job.x)])
 
@@ -103,11 +103,11 @@ class Haversine(Routine):
         return False
 
 
-def _points(job: Job, blocks: bool) -> Kernel:
+def _points(job: Job, use: Use) -> Kernel:
     # SciPy cannot subtract wide integers, and its root of a lone term is far off for a tiny p.
     if job.wide or job.params.get("p", math.inf) < 1 / 16:
-        return Broadcast(job, blocks)
-    return (Routine if job.metric.name == "chebyshev" else Sum)(job, blocks)
+        return Broadcast(job, use)
+    return (Routine if job.metric.name == "chebyshev" else Sum)(job, use)
 
 
 _KERNELS: dict[str, Any] = {

@@ -20,8 +20,8 @@ _TALL = 256
 """With this many rows to a block, packing its columns costs next to nothing."""
 
 
-def useful_workers(kernel: Kernel, pairs: int, workers: int) -> int:
-    return max(1, min(workers, int(pairs * kernel.cost / _WORTH_A_THREAD_NS)))
+def useful_workers(kernel: Kernel, pairs: int) -> int:
+    return max(1, min(kernel.job.workers, int(pairs * kernel.cost / _WORTH_A_THREAD_NS)))
 
 
 def block_entries(kernel: Kernel, workers: int) -> int:
@@ -57,7 +57,7 @@ def rectangle(kernel: Kernel, workers: int) -> list[Block]:
 def triangle(kernel: Kernel, workers: int) -> list[Block]:
     """Blocks that cover the diagonal and all above it. Each strip starts with its square."""
     n, entries = len(kernel.job.x), block_entries(kernel, workers)
-    if useful_workers(kernel, n * n, 2) == 1:
+    if n * n * kernel.cost < 2 * _WORTH_A_THREAD_NS:
         return [(slice(0, n), slice(0, n))]
     # Half of each square is wasted, so there are many strips.
     height = min(max(n // 10, 48 if kernel.cost < 500 else 4), _TALL, math.isqrt(entries))
@@ -74,7 +74,11 @@ def scratch(kernel: Kernel, rows: slice, columns: slice) -> Array:
 
 def compute_block(kernel: Kernel, rows: slice, columns: slice, out: Array) -> None:
     if kernel.fill(rows, columns, out):
+        kernel.job.require_finite()
         i, j = np.nonzero(np.isnan(out))
+        if kernel.job.symmetric:
+            wanted = j + columns.start > i + rows.start
+            i, j = i[wanted], j[wanted]
         out[i, j] = formulas.listed(kernel.job, i + rows.start, j + columns.start)
 
 

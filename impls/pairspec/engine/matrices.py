@@ -8,17 +8,12 @@ from pairspec import threads
 from pairspec.engine import blocks
 from pairspec.engine.blocks import Block
 from pairspec.inputs import Array
-from pairspec.kernel import Kernel
+from pairspec.kernel import Kernel, above_diagonal
 
 
-@functools.lru_cache(maxsize=16)
-def above_diagonal(size: int) -> Array:
-    return ~np.tri(size, dtype=bool)
-
-
-def full(kernel: Kernel, out: Array, workers: int, progress: bool) -> None:
+def full(kernel: Kernel, out: Array) -> None:
     job = kernel.job
-    workers = blocks.useful_workers(kernel, out.size, workers)
+    workers = blocks.useful_workers(kernel, out.size)
     direct = out.strides[1] == out.itemsize and out.flags.aligned
     mirror = kernel.mirror if direct else functools.partial(Kernel.mirror, kernel)
 
@@ -26,24 +21,20 @@ def full(kernel: Kernel, out: Array, workers: int, progress: bool) -> None:
         rows, columns = block
         target = out[block] if direct else blocks.scratch(kernel, *block)
         blocks.compute_block(kernel, rows, columns, target)
-        if job.symmetric:
-            size = len(target) if rows.start == columns.start else 0
-            if size:
-                square = target[:, :size]
-                np.copyto(square, square.T.copy(), where=above_diagonal(size).T)
-                np.fill_diagonal(square, 0)
-            if size < target.shape[1]:
-                mirror(target[:, size:], out[columns.start + size : columns.stop, rows])
         if not direct:
             out[block] = target
+        if job.symmetric:
+            mirror(out, rows, columns)
 
     cover = blocks.triangle if job.symmetric else blocks.rectangle
-    threads.run(work, cover(kernel, workers), workers, progress)
+    threads.run(work, cover(kernel, workers), workers, job.progress)
+    if job.symmetric:
+        np.fill_diagonal(out, 0)
 
 
-def condensed(kernel: Kernel, out: Array, workers: int, progress: bool) -> None:
+def condensed(kernel: Kernel, out: Array) -> None:
     n = len(kernel.job.x)
-    workers = blocks.useful_workers(kernel, out.size, workers)
+    workers = blocks.useful_workers(kernel, out.size)
 
     def work(block: Block) -> None:
         rows, columns = block
@@ -57,15 +48,15 @@ def condensed(kernel: Kernel, out: Array, workers: int, progress: bool) -> None:
             column_zero = i * (2 * n - i - 3) // 2 - 1
             out[column_zero + first : column_zero + columns.stop] = row[first - columns.start :]
 
-    threads.run(work, blocks.triangle(kernel, workers), workers, progress)
+    threads.run(work, blocks.triangle(kernel, workers), workers, kernel.job.progress)
 
 
-def paired(kernel: Kernel, out: Array, workers: int, progress: bool) -> None:
-    workers = blocks.useful_workers(kernel, len(out), workers)
+def paired(kernel: Kernel, out: Array) -> None:
+    workers = blocks.useful_workers(kernel, len(out))
 
     def work(part: slice) -> None:
         i = np.arange(part.start, part.stop)
         out[part] = blocks.compute_pairs(kernel, kernel.pairs, i, i)
 
     longest = max(1, blocks.block_entries(kernel, workers) // 8)
-    threads.run(work, blocks.spans(0, len(out), longest, workers), workers, progress)
+    threads.run(work, blocks.spans(0, len(out), longest, workers), workers, kernel.job.progress)

@@ -9,7 +9,7 @@ import numpy as np
 from pairspec import threads
 from pairspec.engine import blocks, results
 from pairspec.engine.blocks import Block
-from pairspec.engine.shortlist import Found, Shortlist, best, candidates
+from pairspec.engine.shortlist import Found, Shortlist, best
 from pairspec.engine.trees import Tree
 from pairspec.inputs import Array
 
@@ -60,8 +60,8 @@ def _search(shortlist: Shortlist, block: Block, k: int, entries: int) -> Found:
         scores = shortlist.scores(rows, part)
         if cutoff is None:
             last = min(k + symmetric, scores.shape[1]) - 1
-            cutoff = shortlist.widened(np.partition(scores, last, axis=1)[:, last, None])
-        i, j = candidates(scores, cutoff)
+            cutoff = shortlist.widened(np.partition(scores, last, axis=1)[:, last])
+        i, j = shortlist.candidates(scores, cutoff)
         j += start
         if symmetric:
             others = i + rows.start != j
@@ -73,16 +73,16 @@ def _search(shortlist: Shortlist, block: Block, k: int, entries: int) -> Found:
             order = np.argsort(i.astype(np.min_scalar_type(height)), kind="stable")
             i, j, waiting = i[order], j[order], []
             found = _admit(found, i, j, shortlist.decide(i + rows.start, j))
-            worst = found[0][:, -1:]
+            worst = found[0][:, -1]
             # Nothing beats 0, and ties go to the lower index.
             cutoff = np.where(worst == 0, -np.inf, shortlist.cutoff(worst))
     return found
 
 
-def _strips(shortlist: Shortlist, workers: int, tallest: int) -> tuple[list[Block], int, int]:
+def _strips(shortlist: Shortlist, tallest: int) -> tuple[list[Block], int, int]:
     """Tasks of whole rows, split along y only if there are too few; their threads; block size."""
     kernel, (n, m) = shortlist.scorer, shortlist.job.shape
-    workers = blocks.useful_workers(kernel, n * m, workers)
+    workers = blocks.useful_workers(kernel, n * m)
     entries = max(1, blocks.block_entries(kernel, workers) // 2)
     height = max(1, min(tallest, max(entries // m, min(512, math.isqrt(entries)))))
     split_rows = n >= min(m, 64 * workers)
@@ -91,7 +91,7 @@ def _strips(shortlist: Shortlist, workers: int, tallest: int) -> tuple[list[Bloc
     return [(r, c) for r in rows for c in columns], workers, entries
 
 
-def nearest(shortlist: Shortlist, k: int, workers: int, progress: bool) -> Found:
+def nearest(shortlist: Shortlist, k: int) -> Found:
     job = shortlist.job
     n = len(job.x)
     results.require_room(16 * n * k, f"the result for {n} rows and k={k}", _WAYS_OUT)
@@ -99,9 +99,9 @@ def nearest(shortlist: Shortlist, k: int, workers: int, progress: bool) -> Found
     if not n:
         job.require_finite()
     elif tree := Tree.for_nearest(shortlist, k):
-        tree.nearest(distances, indices, workers, progress)
+        tree.nearest(distances, indices)
     else:
-        tasks, workers, entries = _strips(shortlist, workers, tallest=2**16 // k // workers)
+        tasks, workers, entries = _strips(shortlist, tallest=2**16 // k // job.workers)
         whole_rows = tasks[0][1].stop == len(job.y)
 
         def work(block: Block) -> Found | None:
@@ -110,7 +110,7 @@ def nearest(shortlist: Shortlist, k: int, workers: int, progress: bool) -> Found
                 distances[block[0]], indices[block[0]] = found
             return None if whole_rows else found
 
-        parts = threads.run(work, tasks, workers, progress)
+        parts = threads.run(work, tasks, workers, job.progress)
         for start in () if whole_rows else {rows.start for rows, _ in tasks}:
             strip = [p for p, (rows, _) in zip(parts, tasks, strict=True) if rows.start == start]
             rows = slice(start, start + len(strip[0][0]))
@@ -130,7 +130,7 @@ def _expect_room(shortlist: Shortlist, threshold: float) -> None:
             results.require_room(24 * pairs, what, _WAYS_OUT)
 
 
-def within(shortlist: Shortlist, threshold: float, workers: int, progress: bool) -> Any:
+def within(shortlist: Shortlist, threshold: float) -> Any:
     from scipy.sparse import csr_array
 
     job = shortlist.job
@@ -140,19 +140,21 @@ def within(shortlist: Shortlist, threshold: float, workers: int, progress: bool)
         return csr_array((n, m), dtype=job.dtype)
     with np.errstate(all="ignore"):
         _expect_room(shortlist, threshold)
-        cutoff, tree = shortlist.cutoff(threshold), Tree.for_within(shortlist, threshold)
+        tree = Tree.for_within(shortlist, threshold)
     if tree:
+        workers = job.workers
         tasks = [(rows, slice(0, m)) for rows in blocks.spans(0, n, tree.rows_a_task, workers)]
     else:
-        tasks, workers, entries = _strips(shortlist, workers, tallest=2**15)
+        tasks, workers, entries = _strips(shortlist, tallest=2**15)
     index = np.int32 if m < 2**31 else np.int64
 
     def shortlisted(rows: slice, columns: slice) -> list[tuple[Array, Array]]:
         if tree:
             return [tree.within(rows, threshold)]
-        width = max(1, entries // (rows.stop - rows.start))
+        cutoff = shortlist.cutoff(np.full(rows.stop - rows.start, threshold))
+        width = max(1, entries // len(cutoff))
         parts = blocks.spans(columns.start, columns.stop, width)
-        found = (candidates(shortlist.scores(rows, part), cutoff) for part in parts)
+        found = (shortlist.candidates(shortlist.scores(rows, part), cutoff) for part in parts)
         return [(i, j + part.start) for part, (i, j) in zip(parts, found, strict=True)]
 
     def work(block: Block) -> tuple[Array, Array, Array]:
@@ -167,7 +169,7 @@ def within(shortlist: Shortlist, threshold: float, workers: int, progress: bool)
         keep = np.minimum(exact, values) <= threshold
         return np.bincount(i[keep], minlength=height), j[keep].astype(index), values[keep]
 
-    parts = threads.run(work, tasks, workers, progress)
+    parts = threads.run(work, tasks, workers, job.progress)
     counts, columns, values = map(np.concatenate, zip(*parts, strict=True))
     del parts
     if len(counts) > n:  # The rows were split along y, so their pieces must be brought together.

@@ -10,7 +10,7 @@ import numpy as np
 from pairspec.engine import blocks
 from pairspec.inputs import Array
 from pairspec.job import Job
-from pairspec.kernel import Kernel
+from pairspec.kernel import Kernel, Use
 from pairspec.threads import checkpoint
 from pairspec_reference.bounds import unit_roundoff
 from pairspec_reference.catalogue import find_metric
@@ -22,7 +22,7 @@ Found = tuple[Array, Array]
 class Shortlist:
     """A score is the distance, or its square where that saves a root, within the error bound."""
 
-    def __init__(self, job: Job, kernel_for: Callable[[Job, bool], Kernel]) -> None:
+    def __init__(self, job: Job, kernel_for: Callable[[Job, Use], Kernel]) -> None:
         self.job, self._kernel_for = job, kernel_for
         self._squared = job.metric.name == "euclidean"
         bound = job.metric.bound
@@ -33,12 +33,14 @@ class Shortlist:
 
     @functools.cached_property
     def scorer(self) -> Kernel:
-        job = replace(self.job, metric=find_metric("sqeuclidean")) if self._squared else self.job
-        return self._kernel_for(job, True)
+        metric = find_metric("sqeuclidean") if self._squared else self.job.metric
+        x, y = self.job.given  # Whole blocks are wanted, even of x against itself.
+        job = replace(self.job, metric=metric, given=(x, x if y is None else y))
+        return self._kernel_for(job, Use.SCORES)
 
     @functools.cached_property
     def judge(self) -> Kernel:
-        return self._kernel_for(self.job, False)
+        return self._kernel_for(self.job, Use.PAIRS)
 
     def scores(self, rows: slice, columns: slice) -> Array:
         """A block of scores. NaN stands for one that could be anything."""
@@ -50,7 +52,10 @@ class Shortlist:
 
     def widened(self, score: Any) -> Any:
         """The highest score that may belong to a pair no farther than one of this score."""
-        return np.asarray(score * self._factor + self._slack).astype(self.job.dtype)
+        if blur := self.scorer.blur:
+            score = np.square(np.sqrt(np.maximum(score, 0) + self.scorer.slack) + 2 * blur)
+        slack = self._slack + self.scorer.slack
+        return (score * self._factor + slack).astype(self.job.dtype, copy=False)
 
     def cutoff(self, distance: Any) -> Any:
         """The highest score that may belong to a pair at this distance."""
@@ -59,11 +64,9 @@ class Shortlist:
     def decide(self, i: Array, j: Array) -> Array:
         return blocks.compute_pairs(self.judge, self.judge.decide, i, j)
 
-
-def candidates(scores: Array, cutoff: Any) -> tuple[Array, Array]:
-    """The rows and columns of the scores that are not ruled out, row by row."""
-    ruled_out = scores > cutoff
-    return np.divmod(np.flatnonzero(np.logical_not(ruled_out, out=ruled_out)), scores.shape[1])
+    def candidates(self, scores: Array, cutoffs: Array) -> tuple[Array, Array]:
+        """The rows and columns of the scores that are not ruled out, row by row."""
+        return np.divmod(self.scorer.sift(scores, cutoffs), scores.shape[1])
 
 
 def best(distances: Array, indices: Array, k: int) -> Found:

@@ -90,7 +90,7 @@ class Tree:
         found = ours.sparse_distance_matrix(self._tree, self._radius(threshold), self._p, "ndarray")
         return np.divmod(np.sort(found["i"] * self._tree.n + found["j"]), self._tree.n)
 
-    def nearest(self, distances: Array, indices: Array, workers: int, progress: bool) -> None:
+    def nearest(self, distances: Array, indices: Array) -> None:
         from scipy.spatial import KDTree
 
         job, k = self._shortlist.job, self._k
@@ -117,5 +117,5 @@ class Tree:
                 rows = np.concatenate([settle(rows[batch], asked) for batch in batches])
                 asked = min(4 * asked, self._tree.n)
 
-        tasks = blocks.spans(0, len(self._x), self.rows_a_task, workers)
-        threads.run(work, tasks, workers, progress)
+        tasks = blocks.spans(0, len(self._x), self.rows_a_task, job.workers)
+        threads.run(work, tasks, job.workers, job.progress)

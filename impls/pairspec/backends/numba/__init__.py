@@ -7,6 +7,7 @@ from pairspec.engine import Engine
 from pairspec.engine.core import Instant, KernelFactory
 from pairspec.inputs import Array
 from pairspec.job import FLOAT32, FLOAT64, Job
+from pairspec.kernel import Use
 
 
 class Haversine(Planned):
@@ -24,7 +25,7 @@ class Haversine(Planned):
 _KERNELS: dict[str, KernelFactory] = {
     "euclidean": geometry.Euclidean,
     "sqeuclidean": geometry.Euclidean,
-    "manhattan": geometry.Norm,
+    "manhattan": geometry.Manhattan,
     "chebyshev": geometry.Norm,
     "minkowski": geometry.minkowski,
     "cosine": geometry.Cosine,
@@ -37,7 +38,7 @@ _KERNELS: dict[str, KernelFactory] = {
 
 
 def _instant(job: Job) -> Instant | None:
-    kernel = _KERNELS[job.metric.name](job, False)
+    kernel = _KERNELS[job.metric.name](job, Use.PAIRS)
     plan = kernel.instant() if isinstance(kernel, Planned) else None
     as_they_are = plan and plan.x.dtype == job.x.dtype and job.x.dtype in (FLOAT32, FLOAT64)
     return plan.by_rows(job.dtype) if plan and as_they_are else None

@@ -3,9 +3,12 @@
 import numpy as np
 
 from pairspec import forms
+from pairspec.backends.numba import target
 from pairspec.backends.numba.plans import Plan, Planned
 from pairspec.job import FLOAT64, Job
-from pairspec.kernel import Kernel
+from pairspec.kernel import Kernel, Use
+
+_LOW_NIBBLES = 0x0F0F0F0F0F0F0F0F
 
 
 class Bits(Planned):
@@ -20,7 +23,10 @@ class Bits(Planned):
     def tile_plan(self) -> Plan:
         x, y = self.rows.x, self.rows.y
         left, right = (np.bitwise_count(w.view(np.uint64)).sum(1, dtype=FLOAT64) for w in (x, y))
-        return Plan(f"{self.job.metric.name}_tile", x, y, self.job.terms, terms=(left, right))
+        kind = "nibbles" if target.COUNTS_BY_TABLE else "tile"
+        if target.COUNTS_BY_TABLE:
+            x, y = (np.hstack([w & _LOW_NIBBLES, w >> 4 & _LOW_NIBBLES]) for w in (x, y))
+        return Plan(f"{self.job.metric.name}_{kind}", x, y, self.job.terms, terms=(left, right))
 
 
 class Labels(Planned):
@@ -44,5 +50,5 @@ class Labels(Planned):
         return Plan("labels", *job.dense(f"{job.x.dtype.kind.replace('u', 'i')}{size}"), job.terms)
 
 
-def hamming(job: Job, blocks: bool) -> Kernel:
-    return (Bits if job.x.dtype == bool else Labels)(job, blocks)
+def hamming(job: Job, use: Use) -> Kernel:
+    return (Bits if job.x.dtype == bool else Labels)(job, use)

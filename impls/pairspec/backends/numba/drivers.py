@@ -10,9 +10,8 @@ from numba.extending import register_jitable
 
 from pairspec.backends.numba import recipes
 from pairspec.backends.numba.sweeps import (
-    DEPTH,
     SQUARE,
-    nan_bits,
+    not_above,
     pair,
     tile,
     tile_shape,
@@ -23,62 +22,76 @@ from pairspec.inputs import Array
 
 Dtype = np.dtype[Any]
 
-_PANEL_BYTES = 192 * 1024
+_PANEL_BYTES = 256 * 1024
 """The packed part of y that rows of x run past. It stays in a core's second-level cache."""
 
 
 @register_jitable(_nrt=False)  # type: ignore[untyped-decorator]
-def _transpose(source: Array, i: int, j: int, rows: int, columns: int, goal: Array, r: int) -> None:
-    """So many rows and columns of `source` from (i, j) on, transposed into `goal` from (r, 0) on."""
+def _transpose(
+    source: Array, i: int, j: int, rows: int, columns: int, goal: Array, r: int, c: int
+) -> None:
+    """So many rows and columns of `source` from (i, j) on, transposed into `goal` at (r, c)."""
     whole_rows, whole_columns = rows - rows % SQUARE, columns - columns % SQUARE
     for b in range(0, whole_columns, SQUARE):
         for a in range(0, whole_rows, SQUARE):
-            transpose_square("", (source, i + a, j + b, goal, r + b, a))
+            transpose_square("", (source, i + a, j + b, goal, r + b, c + a))
     for a in range(rows):
         for b in range(whole_columns if a < whole_rows else 0, columns):
-            goal[r + b, a] = source[i + a, j + b]
+            goal[r + b, c + a] = source[i + a, j + b]
 
 
 @functools.cache
-def tiles(name: str, word: Dtype, real: Dtype, result: Dtype) -> Any:
-    """Fills a block tile by tile, with y packed into panels that have its rows across the lanes."""
-    height, width = tile_shape(name, word)
-    sums, size = len(recipes.find(name).merges), word.itemsize
+def tiles(name: str, word: Dtype, real: Dtype, partial: Dtype, result: Dtype) -> Any:
+    """Fills a block tile by tile, with y packed into panels that have its rows across the lanes.
+
+    With `upper`, tiles wholly below the diagonal are left as they are.
+    """
+    (height, width), recipe = tile_shape(name, word), recipes.find(name)
+    sums, deepest, size, total = len(recipe.merges), recipe.depth, word.itemsize, partial.type
 
     def fill(
-        x: Array, y: Array, left: Array, right: Array, param: float, floor: float, out: Array
+        x: Array,
+        y: Array,
+        left: Array,
+        right: Array,
+        param: float,
+        floor: float,
+        upper: bool,
+        out: Array,
     ) -> bool:
         (n, d), m = x.shape, len(y)
-        chunks = (d + DEPTH - 1) // DEPTH
+        chunks = (d + deepest - 1) // deepest
         depth = (d + chunks - 1) // chunks
         needed = (m + width - 1) // width
         groups = (needed * depth * width * size + _PANEL_BYTES - 1) // _PANEL_BYTES
         count = (needed + groups - 1) // groups
-        room = np.zeros(count * depth * width + 64, x.dtype)
+        room = np.empty(count * depth * width + 64, x.dtype)
         skip = np.int64(-room.ctypes.data % 64) // size
         panels = room[skip : skip + count * depth * width].reshape(count * depth, width)
-        partials = np.empty((n + height) * count * width * sums if chunks > 1 else 0)
+        partials = np.empty((n + height) * count * width * sums if chunks > 1 else 0, total)
         marked = False
         for first in range(0, m, count * width):
             stop = min(m, first + count * width)
             for k in range(0, d, depth):
                 steps = min(depth, d - k)
                 for j in range(first, stop, width):
-                    _transpose(
-                        y, j, k, min(width, m - j), steps, panels, (j - first) // width * depth
-                    )
-                partial = 0
+                    at, filled = (j - first) // width * depth, min(width, m - j)
+                    _transpose(y, j, k, filled, steps, panels, at, 0)
+                    for lane in range(filled, width):
+                        for step in range(steps):
+                            panels[at + step, lane] = 0
+                at = 0
                 for i in range(0, n, height):
-                    for j in range(first, stop, width):
-                        where = (x, i, k, steps, panels, (j - first) * depth, partials, partial)
+                    for j in range(max(first, i - i % width if upper else 0), stop, width):
+                        where = (x, i, k, steps, panels, (j - first) * depth, partials, at)
                         marked |= tile(name, where + (left, right, param, floor, out, j))  # noqa: RUF005
-                        partial += height * width * sums
+                        at += height * width * sums
         return marked
 
-    rows, terms = array(word, 2), array(real, 1)
+    rows, terms, number = array(word, 2), array(real, 1), types.float64
     block = array(result, 2, writable=True, layout="A")
-    signature = (rows, rows, terms, terms, types.float64, types.float64, block)
-    return compile_cached(fill, signature, name, word, real, result)
+    signature = (rows, rows, terms, terms, number, number, types.boolean, block)
+    return compile_cached(fill, signature, name, word, real, partial, result)
 
 
 @functools.cache
@@ -104,23 +117,27 @@ def rows(name: str, word: Dtype, result: Dtype) -> Any:
 @functools.cache
 def mend(name: str, word: Dtype, result: Dtype) -> Any:
     """Recomputes a block's NaN entries. Returns how many there were, and how many are left."""
+    costly = recipes.find(name).scout is not None
 
-    def mend(param: float, floor: float, x: Array, y: Array, out: Array) -> tuple[int, int]:
+    def mend(
+        param: float, floor: float, x: Array, y: Array, upper: bool, out: Array
+    ) -> tuple[int, int]:
         found = left = 0
         for i in range(len(x)):
-            for first in range(0, len(y), 64):
-                marks = nan_bits("", (out, i, first))
+            for first in range(i if upper else 0, len(y), 64):
+                marks = not_above("", (out, i, first, -np.inf))
                 while marks:
                     j = first + trailing_zeros(marks)
                     marks &= marks - 1
-                    value = pair(name, (x, i, y, j, param, floor, out))
+                    rows = (x, i, y, j, param, floor, out)
+                    value = 0.0 if costly and pair("manhattan", rows) == 0 else pair(name, rows)
                     out[i, j] = value
                     found += 1
                     left += value != value
         return found, left
 
     block = array(result, 2, writable=True, layout="A")
-    signature = (types.float64, types.float64, array(word, 2), array(word, 2), block)
+    signature = (types.float64, types.float64, array(word, 2), array(word, 2), types.boolean, block)
     return compile_cached(mend, signature, name, word, result)
 
 
@@ -140,23 +157,53 @@ def listed(name: str, word: Dtype) -> Any:
 
 
 @functools.cache
-def mirror(dtype: Dtype) -> Any:
-    def mirror(source: Array, goal: Array) -> None:
-        _transpose(source, 0, 0, source.shape[0], source.shape[1], goal, 0)
+def sift(dtype: Dtype) -> Any:
+    """The positions, row by row, of the entries that are not above their row's cutoff."""
 
-    signature = (array(dtype, 2, layout="A"), array(dtype, 2, writable=True, layout="A"))
+    def sift(block: Array, cutoffs: Array, found: Array) -> int:
+        count = 0
+        for i in range(block.shape[0]):
+            for first in range(0, block.shape[1], 64):
+                kept = not_above("", (block, i, first, cutoffs[i]))
+                while kept:
+                    found[count] = i * block.shape[1] + first + trailing_zeros(kept)
+                    kept &= kept - 1
+                    count += 1
+        return count
+
+    signature = (array(dtype, 2), array(dtype, 1, layout="A"), array(np.int64, 1, writable=True))
+    return compile_cached(sift, signature, dtype)
+
+
+@functools.cache
+def mirror(dtype: Dtype) -> Any:
+    """Copies a block of a matrix across the diagonal, as far as it lies above it."""
+
+    def mirror(matrix: Array, top: int, bottom: int, first: int, stop: int) -> None:
+        for i in range(top, bottom, SQUARE) if first == top else range(0):
+            end = min(i + SQUARE, bottom)
+            for row in range(i, end):
+                for column in range(i, row):
+                    matrix[row, column] = matrix[column, row]
+            _transpose(matrix, i, end, end - i, bottom - end, matrix, end, i)
+        first = bottom if first == top else first
+        _transpose(matrix, top, first, bottom - top, stop - first, matrix, first, top)
+
+    signature = (array(dtype, 2, writable=True, layout="A"), *[types.int64] * 4)
     return compile_cached(mirror, signature, dtype)
 
 
 @functools.cache
-def moved(word: Dtype) -> Any:
+def moved(word: Dtype, goal: Dtype) -> Any:
     """Each row times its own scale, less a centre: worked out in float64 and rounded once."""
+    whole = goal.kind == "i"
 
-    def moved(x: Array, scales: Array, centre: Array) -> Array:
-        out = np.empty(x.shape, x.dtype)
+    def moved(x: Array, scales: Array, centre: Array, out: Array) -> None:
         for i in range(x.shape[0]):
+            scale = scales[i]
             for k in range(x.shape[1]):
-                out[i, k] = x[i, k] * scales[i] - centre[k]
-        return out
+                value = x[i, k] * scale - centre[k]
+                out[i, k] = np.int32(np.rint(value)) if whole else value
 
-    return compile_cached(moved, (array(word, 2), array(float, 1), array(float, 1)), word)
+    signature = (array(word, 2), array(float, 1), array(float, 1), array(goal, 2, writable=True))
+    return compile_cached(moved, signature, word, goal)

@@ -10,8 +10,11 @@ import numpy as np
 from pairspec.backends.numba import drivers, target
 from pairspec.inputs import Array
 from pairspec.job import FLOAT64, Job
-from pairspec.kernel import Kernel
+from pairspec.kernel import Kernel, Use
 from pairspec.scaling import underflow_limit
+
+LONG_ROW = 4096
+"""Beyond this many columns, a tile adds up its running sums in float64 whatever the dtype."""
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,16 @@ class Plan:
         function = drivers.rows(self.recipe, self.x.dtype, result)
         return functools.partial(function, self.param, self.floor)
 
-    def by_tiles(self, rows: slice, columns: slice, out: Array) -> bool:
+    def by_tiles(self, rows: slice, columns: slice, out: Array, upper: bool = False) -> bool:
         x, y = self.x[rows], self.y[columns]
         if self.terms:
             left, right = self.terms[0][rows], self.terms[1][columns]
         else:
             single = x.itemsize == out.itemsize == 4
             left = right = np.zeros(max(out.shape), out.dtype if single else FLOAT64)
-        function = drivers.tiles(self.recipe, x.dtype, left.dtype, out.dtype)
-        return function(x, y, left, right, self.param, self.floor, out)  # type: ignore[no-any-return]
+        partial = left.dtype if x.shape[1] <= LONG_ROW else FLOAT64
+        function = drivers.tiles(self.recipe, x.dtype, left.dtype, partial, out.dtype)
+        return function(x, y, left, right, self.param, self.floor, upper, out)  # type: ignore[no-any-return]
 
 
 class Planned(Kernel):
@@ -47,13 +51,13 @@ class Planned(Kernel):
     step_cost = 0.35
     """Nanoseconds for a tile to take one step on one vector."""
 
-    def __init__(self, job: Job, blocks: bool) -> None:
-        super().__init__(job)
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use)
         n, m = job.shape
         # Packing y pays from a few rows of x on, and a tile needs enough of y to fill its lanes.
         short = job.terms <= 16
         enough = n >= (2 if short else 4) and m >= (2 if short else 6)
-        self.tiles = self.tile_plan() if blocks and enough else None
+        self.tiles = self.tile_plan() if use is not Use.PAIRS and enough else None
         words = (self.tiles or self.rows).x
         vectors = words.shape[1] * words.itemsize / target.VECTOR_BYTES
         if self.tiles:
@@ -83,14 +87,15 @@ class Planned(Kernel):
         """Told when a block had many more marks than its diagonal accounts for."""
 
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
+        upper = self.job.symmetric and rows.start == columns.start
         if self.tiles:
-            marked = self.tiles.by_tiles(rows, columns, out)
+            marked = self.tiles.by_tiles(rows, columns, out, upper)
         else:
             marked = self.rows.by_rows(out.dtype)(self.rows.x[rows], self.rows.y[columns], out)
         if not marked or (plan := self.mend_plan()) is None:
             return marked
         function = drivers.mend(plan.recipe, plan.x.dtype, out.dtype)
-        found, left = function(plan.param, plan.floor, plan.x[rows], plan.y[columns], out)
+        found, left = function(plan.param, plan.floor, plan.x[rows], plan.y[columns], upper, out)
         if found > len(out) + out.size / 200:
             self.mended_many()
         return bool(left)
@@ -102,8 +107,12 @@ class Planned(Kernel):
         function = drivers.listed(plan.recipe, plan.x.dtype)
         return function(plan.param, plan.floor, plan.x, plan.y, i, j)  # type: ignore[no-any-return]
 
-    def mirror(self, source: Array, target: Array) -> None:
-        drivers.mirror(source.dtype)(source, target)
+    def mirror(self, matrix: Array, rows: slice, columns: slice) -> None:
+        drivers.mirror(matrix.dtype)(matrix, rows.start, rows.stop, columns.start, columns.stop)
+
+    def sift(self, block: Array, cutoffs: Array) -> Array:
+        found = np.empty(block.size, np.int64)
+        return found[: drivers.sift(block.dtype)(block, cutoffs, found)].copy()
 
 
 def with_floor(plan: Plan, dtype: np.dtype[Any]) -> Plan:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pairspec.backends.numba import elementary
+from pairspec.backends.numba import elementary, target
 from pairspec.backends.numba.vectors import Vec
 from pairspec.formulas import SMALL_COSINE
 
@@ -31,6 +31,11 @@ class Given:
     right: Vec | None = None
     """In a tile: a number worked out beforehand for the row of x, and for each row of y."""
 
+    @property
+    def one(self) -> Vec:
+        """1, which the compiler cannot know, and so cannot simplify away."""
+        return self.floor.fma(0, 1)
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -44,6 +49,11 @@ class Recipe:
     """What a running sum stands for, if it is not a plain number."""
     spare: int = 1
     """How many registers a step needs for itself; the tile takes what is left."""
+    depth: int = 255
+    """How many steps a running sum takes before it is added to the total.
+
+    That keeps float32 accurate on long rows and exact on 8-bit integers, and a byte can count them.
+    """
     double: bool = False
     """Whether float32 rows are summed in float64."""
 
@@ -59,28 +69,56 @@ def _in_range(total: Vec, g: Given) -> Vec:
     return (total >= g.floor) & (total < math.inf)
 
 
+def _add(total: Vec, x: Vec, g: Given) -> Vec:
+    """By a multiplication with 1, which is exact, where the multipliers would stand idle."""
+    return x.fma(g.one, total) if target.ADDS_ARE_FREE else total + x
+
+
+def _subtract(a: Vec, b: Vec, g: Given) -> Vec:
+    return b.fma(0 - g.one, a) if target.ADDS_ARE_FREE else a - b
+
+
 def _add_square(total: Vec, x: Vec) -> Vec:
     return x.fma(x, total)
 
 
 MANHATTAN = Recipe(
-    lambda s, a, b, g: (s[0] + abs(a - b),), lambda s, g: _trust(s[0] < math.inf, s[0]), spare=2
+    lambda s, a, b, g: (_add(s[0], abs(a - b), g),),
+    lambda s, g: _trust(s[0] < math.inf, s[0]),
+    spare=3,
 )
-CHEBYSHEV = Recipe(lambda s, a, b, g: (s[0].maximum(abs(a - b)),), merges=(Vec.maximum,), spare=2)
+CHEBYSHEV = Recipe(
+    lambda s, a, b, g: (s[0].maximum(abs(_subtract(a, b, g))),), merges=(Vec.maximum,), spare=3
+)
 SQUARES = Recipe(
     lambda s, a, b, g: (_add_square(s[0], a - b),), lambda s, g: _trust(_in_range(s[0], g), s[0])
 )
 DOT = Recipe(lambda s, a, b, g: (a.fma(b, s[0]),), spare=0)
 
 
-def _guarded_squares(s: Sums, g: Given) -> Vec:
+def _guarded(s: Sums, g: Given) -> Vec:
     """‖x‖² + ‖y‖² − 2⟨x, y⟩, unless cancellation has cost it more than four bits."""
     norms = g.right + g.left  # type: ignore[operator]
     total = s[0].fma(-2, norms)
     return _trust(total > norms.fma(1 / 16, g.floor), total)
 
 
-SQUARES_BY_PRODUCT = replace(DOT, finish=_guarded_squares)
+SQUARES_BY_PRODUCT = replace(DOT, finish=_guarded)
+
+
+def _manhattan_from_minima(s: Sums, g: Given) -> Vec:
+    """|a − b| = a + b − 2 min(a, b). Here the floor is that of cancellation."""
+    total = s[0].fma(-2, g.right + g.left)  # type: ignore[operator]
+    return _trust(total > g.floor, total)
+
+
+MANHATTAN_BY_MINIMA = Recipe(
+    lambda s, a, b, g: (_add(s[0], a.minimum(b), g),), _manhattan_from_minima, spare=2
+)
+COARSE_SQUARES = Recipe(
+    lambda s, a, b, g: (s[0] + a.dot_of_halves(b),),
+    lambda s, g: s[0].fma(-2, g.right + g.left) * g.param,  # type: ignore[operator]
+)
 
 
 def _sqrt(total: Vec, g: Given) -> Vec:
@@ -123,13 +161,12 @@ def _any_power_finish(s: Sums, g: Given) -> Vec:
 
 
 # With the largest difference factored out, no power can overflow, whatever p is.
-ANY_POWER = Recipe(_any_power_step, _any_power_finish, scout=CHEBYSHEV, spare=64)
+ANY_POWER = Recipe(_any_power_step, _any_power_finish, scout=CHEBYSHEV)
 
 
 def _cosine_from_inverse_norms(s: Sums, g: Given) -> Vec:
-    value = 1 - s[0] * (g.right * g.left)  # type: ignore[operator]
-    not_both_zero = g.right + g.left > 0  # type: ignore[operator]
-    return _trust((value >= SMALL_COSINE) & not_both_zero, value.minimum(2))
+    value = (s[0] * g.right).fma(0 - g.left, 1)  # type: ignore[operator]
+    return _trust(value >= SMALL_COSINE, value.minimum(2))
 
 
 def _cosine_from_products(s: Sums, g: Given) -> Vec:
@@ -213,11 +250,23 @@ def _sets(ratio: Callable[[Vec, Vec, Given], Vec]) -> dict[str, Recipe]:
         lambda s, g: ratio(s[0], s[1], g),
         (operator.add,) * 2,
     )
-    return {"tile": tile, "row": row}
+    # With no instruction to count bits, four to a byte are counted by one look-up in a table.
+    nibbles = replace(
+        tile,
+        step=lambda s, a, b, g: (s[0] + (a & b).popcount_of_nibbles(),),
+        tally=_sum_of_bytes,
+        spare=3,
+        depth=63,
+    )
+    return {"tile": tile, "nibbles": nibbles, "row": row}
 
 
 RECIPES: dict[str, Recipe] = {
     "manhattan": MANHATTAN,
+    "manhattan_by_minima": MANHATTAN_BY_MINIMA,
+    "sum": Recipe(lambda s, a, b, g: (s[0] + b,)),
+    "coarse": COARSE_SQUARES,
+    "coarse_norm": Recipe(lambda s, a, b, g: (s[0] + b.dot_of_halves(b),)),
     "chebyshev": CHEBYSHEV,
     "sqeuclidean": SQUARES,
     "euclidean": SQUARES.then(_sqrt),

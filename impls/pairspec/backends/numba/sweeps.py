@@ -1,5 +1,8 @@
 """The two inner loops that run a recipe: a register tile of pairs, and one pair of rows."""
 
+import functools
+import itertools
+import operator
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +11,17 @@ from numpy.typing import DTypeLike
 
 from pairspec.backends.numba import recipes, target
 from pairspec.backends.numba.recipes import Given, Recipe, Sums
-from pairspec.backends.numba.vectors import Memory, Variables, Vec, emitted, loop, stacked, when
-
-DEPTH = 255
-"""How many steps a running sum takes before it moves on into float64.
-
-That keeps float32 accurate on long rows and exact on 8-bit integers, and a byte can count them.
-"""
+from pairspec.backends.numba.vectors import (
+    Memory,
+    Variables,
+    Vec,
+    either,
+    emitted,
+    joined,
+    loop,
+    stacked,
+    when,
+)
 
 SQUARE = 8
 """The side of the squares in which blocks are transposed."""
@@ -23,6 +30,10 @@ SQUARE = 8
 def tile_shape(name: str, dtype: DTypeLike) -> tuple[int, int]:
     """The rows of x and of y in a tile: as many as leave all of its sums in registers."""
     recipe = recipes.find(name)
+    if (
+        recipe.scout
+    ):  # Its steps are long chains, so it needs many side by side more than registers.
+        return 1, min(64, 8 * target.lanes(dtype))
     vectors = target.REGISTERS // 8
     free = target.REGISTERS - vectors - 1 - recipe.spare
     rows = min(6, max(2, free // (vectors * len(recipe.merges))))
@@ -77,32 +88,50 @@ def tile(
         given = [Given(param, floor, sums) for sums in scouted]
     sums = _tile_sums(recipe, rows, panels + panel_at, width, depth, given)
 
-    # The finish may be long, so it is emitted once, in a loop over the rows.
-    per_row = count + len(scouted[0])
-    spilled = stacked(
-        [v for pair in zip(sums, scouted, strict=True) for part in pair for v in part]
-    )
     columns, last = out.shape[1] - j, (k + depth).equals(x.shape[1])
-    marks = Variables([i.constant(0, real, width)])
-    theirs = (right + j).load(width, columns)
-    with loop(0, (x.shape[0] - i).minimum(height)) as r:
-        loaded = [(spilled + (r * per_row + s) * width).load(width) for s in range(per_row)]
-        parts = [recipe.tally(running) for running in loaded[:count]]
-        totals = Variables([part.astype(real) for part in parts])
+    marked = Variables([i.constant(0, np.int64)])
+
+    def settle(r: Vec | int, running: Sums) -> Sums:
+        """The totals so far of the rows from r on, also left in `partials` for the next columns."""
+        totals = Variables([recipe.tally(part).astype(partials.dtype) for part in running])
         with when(depth < x.shape[1]):
-            slots = [partials + partial_at + (r * count + s) * width for s in range(count)]
-            before = tuple((k > 0).choose(slot.load(width), 0) for slot in slots)
-            after = _merged(recipe, before, tuple(part.astype(float) for part in parts))
-            for slot, total in zip(slots, after, strict=True):
+            slots = [partials + partial_at + (r * count + s) * width for s in range(len(running))]
+            with when(k > 0):
+                triples = zip(itertools.cycle(recipe.merges), slots, totals.get())
+                totals.set([merge(slot.load(width), total) for merge, slot, total in triples])
+            for slot, total in zip(slots, totals.get(), strict=True):
                 slot.store(total)
-            totals.set([total.astype(real) for total in after])
-        with when(last):
-            known = Given(param, floor, tuple(loaded[count:]), (left + i + r).load(), theirs)
-            value = recipe.finish(totals.get(), known)
-            (out.row(i + r) + j).store(value, columns)
-            marks.set([marks.get()[0] + value])
-    (seen,) = marks.get()
-    return (seen.differs(seen) & columns.leading(width)).bits().differs(0)
+        return tuple(total.astype(real) for total in totals.get())
+
+    def finish(r: Vec | int, totals: Sums, scouts: Sums, theirs: Vec, lanes: Vec | None) -> Vec:
+        value = recipe.finish(totals, Given(param, floor, scouts, (left + i + r).load(), theirs))
+        (out.row(i + r) + j).store(value, lanes)
+        return value
+
+    with either((columns >= width) & (x.shape[0] - i >= height)) as (whole, ragged):
+        with whole:  # Straight from the registers.
+            settled = settle(0, sum(sums, ()))
+            totals = [settled[r * count : (r + 1) * count] for r in range(height)]
+            with when(last):
+                theirs = (right + j).load(width)
+                values = (finish(r, totals[r], scouted[r], theirs, None) for r in range(height))
+                seen = functools.reduce(operator.add, values)
+                marked.set([seen.differs(seen).bits()])
+        with ragged:
+            per_row = count + len(scouted[0])
+            spilled = stacked([v for r in range(height) for v in (*sums[r], *scouted[r])])
+            with loop(0, (x.shape[0] - i).minimum(height)) as row:
+                kept = tuple(
+                    (spilled + (row * per_row + s) * width).load(width) for s in range(per_row)
+                )
+                total = settle(row, kept[:count])
+                with when(last):
+                    value = finish(
+                        row, total, kept[count:], (right + j).load(width, columns), columns
+                    )
+                    nans = value.differs(value) & columns.leading(width)
+                    marked.set([marked.get()[0] | nans.bits()])
+    return marked.get()[0].differs(0)
 
 
 def _row_width(recipe: Recipe, dtype: DTypeLike) -> int:
@@ -112,7 +141,7 @@ def _row_width(recipe: Recipe, dtype: DTypeLike) -> int:
 def _row_sums(recipe: Recipe, a: Memory, b: Memory, size: Vec, dtype: DTypeLike, g: Given) -> Sums:
     count, width = len(recipe.merges), _row_width(recipe, dtype)
     totals = Variables([size.constant(0, float, 1)] * count)
-    chunk = width * (DEPTH // 4)
+    chunk = width * (recipe.depth // 4)
     with loop(0, size, chunk) as start:
         sums = Variables([size.constant(0, dtype, width)] * count)
 
@@ -164,10 +193,7 @@ def transpose_square(_: str, source: Memory, i: Vec, j: Vec, goal: Memory, r: Ve
                     (source.row(i + row + side * part) + j + column).load(side)
                     for part in range(parts)
                 ]
-                while len(pieces) > 1:
-                    pairs = zip(pieces[::2], pieces[1::2], strict=True)
-                    pieces = [a.pick(range(2 * a.lanes), b) for a, b in pairs]
-                rows.append(pieces[0])
+                rows.append(joined(pieces))
             lanes = np.arange(side * parts)
             low = lanes // side * side + lanes % side // 2 + lanes % 2 * len(lanes)
             for _round in range(side.bit_length() - 1):
@@ -178,7 +204,16 @@ def transpose_square(_: str, source: Memory, i: Vec, j: Vec, goal: Memory, r: Ve
 
 
 @emitted(types.int64)
-def nan_bits(_: str, block: Memory, i: Vec, j: Vec) -> Vec:
-    """One bit for each NaN among the 64 entries of row i from j on."""
-    values = (block.row(i) + j).load(64, block.shape[1] - j)
-    return values.differs(values).bits()
+def not_above(_: str, block: Memory, i: Vec, j: Vec, limit: Vec) -> Vec:
+    """One bit for each of the 64 entries of row i from j on that is NaN or at most the limit."""
+    start, remaining, width = block.row(i) + j, block.shape[1] - j, target.lanes(block.dtype)
+    parts, some, bits = range(0, 64, width), Variables([j.like(1)]), Variables([j.like(0)])
+    with when(remaining >= 64):  # Mostly there is none, which is quicker to tell.
+        above = functools.reduce(operator.and_, ((start + k).load(width) > limit for k in parts))
+        some.set([(above ^ True).bits()])
+    with when(some.get()[0].differs(0)):
+        for k in parts:
+            above = (start + k).load(width, remaining - k) > limit
+            kept = (above ^ True) & (remaining - k).leading(width)
+            bits.set([bits.get()[0] | kept.bits() << k])
+    return bits.get()[0]

@@ -17,6 +17,8 @@ _HAS = set(_FEATURES.split(","))
 
 VECTOR_BYTES = 64 if "+avx512f" in _HAS else 32 if "+avx" in _HAS else 16
 REGISTERS = 32 if "+avx512f" in _HAS or _TRIPLE.startswith(("aarch64", "arm64")) else 16
+COUNTS_BY_TABLE = "+avx2" in _HAS and "+avx512f" not in _HAS
+"""Whether bits are best counted by looking up half-bytes in a register."""
 ADDS_ARE_FREE = _CPU.startswith("znver")
 """Whether additions have pipes of their own, so that (a − b)² costs about as much as a · b."""
 

@@ -108,12 +108,12 @@ class Vec:
         return self._new(self.builder.bitcast(self.value, self._type(dtype, lanes)), dtype)
 
     def astype(self, dtype: DTypeLike) -> "Vec":
-        """Converted. Integers must be counts: not negative, and below 2⁵²."""
+        """Converted. 64-bit integers must be counts: not negative, and below 2⁵²."""
         dtype = np.dtype(dtype)
         if dtype == self.dtype:
             return self
         if dtype.kind != "f":
-            emit = "zext" if dtype.itemsize > self.dtype.itemsize else "trunc"
+            emit = "sext" if dtype.itemsize > self.dtype.itemsize else "trunc"
         elif self.dtype.kind == "f":
             emit = "fpext" if dtype.itemsize > self.dtype.itemsize else "fptrunc"
         elif self.dtype.itemsize == 8:  # Before AVX-512 no instruction converts these.
@@ -131,6 +131,23 @@ class Vec:
 
     def popcount(self) -> "Vec":
         return self._call("ctpop")
+
+    def popcount_of_nibbles(self) -> "Vec":
+        """The bits set in each byte, all of which are below 16. It needs AVX2."""
+        nibbles, counts = self.view("int8"), []
+        table = self.constant([n.bit_count() for n in range(16)] * 2, "int8", 32)
+        for start in range(0, nibbles.lanes, 32):
+            part = nibbles.pick(range(start, start + 32))
+            looked_up = _intrinsic(self.builder, "x86.avx2.pshuf.b", [table.value, part.value])
+            counts.append(part._new(looked_up))
+        return joined(counts).view(self.dtype)
+
+    def dot_of_halves(self, other: "Vec") -> "Vec":
+        """Each 32-bit lane holds two 16-bit integers: the sum of their products. One instruction."""
+        products = self.view("int16").astype("int32") * other.view("int16").astype("int32")
+        return products.pick(range(0, products.lanes, 2)) + products.pick(
+            range(1, products.lanes, 2)
+        )  # type: ignore[no-any-return]
 
     def fma(self, factor: Any, addend: Any) -> "Vec":
         """self · factor + addend, fused where the processor can."""
@@ -158,6 +175,14 @@ class Vec:
     def leading(self, lanes: int) -> "Vec":
         """For a scalar n: the mask of the first n lanes."""
         return self.constant(range(lanes), np.int32, lanes) < self.minimum(lanes)
+
+
+def joined(pieces: Sequence[Vec]) -> Vec:
+    """A power of two of equal vectors, end to end."""
+    if len(pieces) == 1:
+        return pieces[0]
+    first, second = joined(pieces[: len(pieces) // 2]), joined(pieces[len(pieces) // 2 :])
+    return first.pick(range(2 * first.lanes), second)
 
 
 def _intrinsic(builder: Any, name: str, arguments: list[Any], result: Any = None) -> Any:
@@ -209,17 +234,12 @@ class Memory:
         if count is None:
             builder.store(vector.value, address, align=1)
             return
-        with builder.if_else((count >= vector.lanes).value, likely=True) as (whole, part):
+        with either(count >= vector.lanes) as (whole, part):
             with whole:
                 self.store(vector)
             with part:
                 arguments = [vector.value, address, _I32(1), count.leading(vector.lanes).value]
                 _intrinsic(builder, f"masked.store.{vector._suffix()}.p0", arguments, ir.VoidType())
-
-    def prefetch(self) -> None:
-        address = self.pointer.builder.bitcast(self.pointer.value, cgutils.voidptr_t)
-        arguments = [address, _I32(0), _I32(3), _I32(1)]
-        _intrinsic(self.pointer.builder, "prefetch.p0", arguments, ir.VoidType())
 
 
 class Variables:
@@ -256,6 +276,10 @@ def loop(start: Vec | int, stop: Vec, step: int = 1) -> Iterator[Vec]:
 
 def when(condition: Vec) -> Any:
     return condition.builder.if_then(condition.value)
+
+
+def either(likely: Vec) -> Any:
+    return likely.builder.if_else(likely.value, likely=True)
 
 
 def emitted(returns: Any) -> Callable[[Callable[..., Vec | None]], Any]:

@@ -14,7 +14,7 @@ from pairspec.backends.numba import target
 from pairspec.backends.numba.vectors import Memory, Variables, Vec, emitted, loop, when
 from pairspec.inputs import Array
 from pairspec.job import FLOAT32, FLOAT64, Job
-from pairspec.kernel import Kernel
+from pairspec.kernel import Kernel, Use
 from pairspec.scaling import underflow_limit
 from pairspec.threads import checkpoint
 
@@ -145,8 +145,8 @@ def _aligned_zeros(rows: int, columns: int, dtype: np.dtype[Any]) -> Array:
 
 
 class Warp(Kernel):
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use)
         x, y, window, slope = job.x, job.y, job.params["window"], job.params["slope"]
         self.longest = int(max(x.lengths.max(), y.lengths.max()))
         # A path's cost is one long running sum, which float32 keeps accurate only so far.
@@ -173,7 +173,7 @@ class Warp(Kernel):
 
     @functools.cached_property
     def _in_float64(self) -> "Warp":
-        return Warp(replace(self.job, dtype=FLOAT64))
+        return Warp(replace(self.job, dtype=FLOAT64), Use.PAIRS)
 
     def pairs(self, i: Array, j: Array) -> Array:
         job, totals = self.job, np.empty(len(i))
@@ -204,5 +204,5 @@ class Warp(Kernel):
         return distances
 
 
-def dtw(job: Job, blocks: bool) -> Kernel:
-    return Kernel(job) if job.wide else Warp(job)
+def dtw(job: Job, use: Use) -> Kernel:
+    return Kernel(job, use) if job.wide else Warp(job, use)
