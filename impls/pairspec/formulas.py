@@ -122,7 +122,7 @@ def cosine(a: Array, b: Array) -> Array:
 
 
 def hamming(a: Array, b: Array) -> Array:
-    return np.count_nonzero(a != b, axis=-1) / a.shape[-1]  # type: ignore[no-any-return]
+    return (a != b).sum(-1, np.min_scalar_type(a.shape[-1])) / a.shape[-1]  # type: ignore[no-any-return]
 
 
 def _mismatch(a: Array, b: Array, weight_of_shared: int) -> Array:

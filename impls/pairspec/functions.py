@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pairspec import inputs, warping
+from pairspec import inputs
 from pairspec.dispatch import find_engine
-from pairspec.job import read_job
 from pairspec_reference.catalogue import find_metric
 from pairspec_reference.model import Domain
 
@@ -163,14 +162,11 @@ def dtw_path(
     Args:
         a: A series: (time,) or (time, channels).
         b: Another, with the same channels.
-        backend: The backend that computes the distance.
+        backend: As for [`cdist`][pairspec.cdist].
         **params: `p`, `window` and `slope`.
 
     Returns:
         The distance, and the aligned steps (i, j) from (0, 0) to the last of both series.
     """
     x, y = inputs.as_one_row(a, "a", series=True), inputs.as_one_row(b, "b", series=True)
-    job = read_job(x, y, "dtw", params)
-    total = float(find_engine(backend).cdist(x, y, "dtw", **params).item())
-    with np.errstate(all="ignore"):
-        return total, warping.path(job.x, job.y, **job.params)
+    return find_engine(backend).dtw_path(x, y, **params)

@@ -1,5 +1,6 @@
 """A job: one call's metric, parameters and inputs, validated and in their working form."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -94,11 +95,20 @@ class Job:
             self._least = min([1.0, *least])
         return 0.0 if self._least * float(np.finfo(dtype).eps) / 2 >= limit else limit  # type: ignore[arg-type]
 
+    @functools.cached_property
+    def has_whole_rows(self) -> bool:
+        """Whether x and y each have a row that may be all integers, as its first columns are."""
+        return all(_are_whole(rows[:, :4]).all(1).any() for rows in (self.x, self.y))
+
     def cosine_ceiling(self) -> float:
         """The end of the cosine distance's range on this input."""
         if self._ceiling is None:
             self._ceiling = 1.0 if min(self.each(lambda rows: rows.min(initial=0))) >= 0 else 2.0
         return self._ceiling
+
+
+def _are_whole(values: Array) -> Any:
+    return np.rint(values) == values if values.dtype.kind == "f" else np.ones(values.shape, bool)
 
 
 def _is_single(batch: Any) -> bool:

@@ -5,7 +5,7 @@ import functools
 
 import numpy as np
 
-from pairspec import formulas
+from pairspec import formulas, warping
 from pairspec.inputs import Array
 from pairspec.job import Job
 
@@ -38,13 +38,18 @@ class Kernel:
         self.job = job
         self.cost = 10 + 2 * job.terms
 
+    @property
+    def score_cost(self) -> float:
+        """The same for a pair in a large block, whatever this kernel was prepared for."""
+        return self.cost
+
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         """Write a block into `out`, whose rows are contiguous. Return whether any is NaN.
 
         If y was omitted, the entries below the matrix's diagonal need not be written.
         """
-        i, j = np.mgrid[rows, columns].reshape(2, -1)
-        out[...] = self.pairs(i, j).reshape(out.shape)
+        i, j = np.divmod(np.arange(out.size), out.shape[1])
+        out[...] = self.pairs(i + rows.start, j + columns.start).reshape(out.shape)
         return bool(np.isnan(out).any())
 
     def pairs(self, i: Array, j: Array) -> Array:
@@ -53,9 +58,15 @@ class Kernel:
 
     def decide(self, i: Array, j: Array) -> Array:
         """As `pairs`, and on small integers equal distances come out equal."""
-        if self.job.metric.name in formulas.ROUNDED_OFTEN:
+        if self.job.metric.name in formulas.ROUNDED_OFTEN and self.job.has_whole_rows:
             return formulas.listed(self.job, i, j, deciding=True)
         return self.pairs(i, j)
+
+    def aligned(self) -> tuple[float, warping.Costs]:
+        """For one pair of series: their distance, and the least costs in their grid."""
+        only, job = np.zeros(1, np.intp), self.job
+        total = float(formulas.listed(job, only, only)[0])
+        return total, warping.least_costs(job.x, job.y, **job.params)
 
     def mirror(self, matrix: Array, rows: slice, columns: slice) -> None:
         """Copy a block of the result across the diagonal, as far as it lies above it."""

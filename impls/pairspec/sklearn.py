@@ -1,5 +1,6 @@
 """A neighbour graph for scikit-learn estimators that take `metric="precomputed"`."""
 
+import itertools
 from typing import Any, Self
 
 import numpy as np
@@ -83,20 +84,16 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         else:
             assert self.radius is not None
             graph = within(X, self.rows_, self.radius, self.metric, **options)
-            order = _by_distance(graph.data, graph.indptr)
-            parts = graph.data[order], graph.indices[order], graph.indptr
+            for row in itertools.starmap(slice, itertools.pairwise(graph.indptr.tolist())):
+                order = graph.data[row].argsort()
+                graph.data[row], graph.indices[row] = (
+                    graph.data[row][order],
+                    graph.indices[row][order],
+                )
+            parts = graph.data, graph.indices, graph.indptr
         return csr_matrix(parts, shape=(len(parts[2]) - 1, self.n_samples_fit_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _by_distance(distances: Any, starts: Any) -> Any:
-    """The order that sorts each row of a CSR matrix by its values, ties by index."""
-    rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    # Complex numbers sort by their real part first, and a merge sort gains from the rows' order.
-    keys = np.empty(len(rows), complex)
-    keys.real, keys.imag = rows, distances
-    return np.argsort(keys, kind="stable")

@@ -1,6 +1,7 @@
 """Dynamic time warping in NumPy: many pairs at once, one antidiagonal of their grids at a time."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from pairspec.inputs import Array
 from pairspec.scaling import rescue_scale, rescued
 from pairspec.threads import checkpoint
 from pairspec_reference.model import NoPathError
+
+Costs = Callable[[int, int], float]
+"""The least cost of reaching a cell of a grid, counted from 1."""
 
 _BATCH_ELEMENTS = 2**17
 
@@ -112,25 +116,31 @@ def dtw(x: Series, y: Series, i: Array, j: Array, **params: Any) -> Array:
     return result
 
 
-def path(x: Series, y: Series, **params: Any) -> list[tuple[int, int]]:
-    """An optimal path between the first series of x and of y."""
+def least_costs(x: Series, y: Series, **params: Any) -> Costs:
+    """Between the first series of x and of y, scaled if that keeps them in range."""
     only = np.zeros(1, np.intp)
 
-    def costs(scale: float) -> dict[int, tuple[int, Array]]:
+    def antidiagonals(scale: float) -> dict[int, tuple[int, Array]]:
         cells = _antidiagonals(x, y, only, only, scale, **params)
         return {t: (top, column[:, 0].copy()) for t, top, column in cells}
 
-    grid = costs(1.0)
+    grid = antidiagonals(1.0)
     scale = rescue_scale(grid[max(grid)][1] ** (1 / params["p"])).item()
-    grid = grid if scale == 1 else costs(scale)
+    grid = grid if scale == 1 else antidiagonals(scale)
 
-    def least(cell: tuple[int, int]) -> tuple[bool, float]:
-        top, cells = grid.get(sum(cell), (0, np.empty(0)))
-        inside = 0 <= cell[0] - top < len(cells)
-        return not inside, cells[cell[0] - top] if inside else 0.0
+    def least(r: int, c: int) -> float:
+        top, cells = grid[r + c]
+        return float(cells[r - top]) if 0 <= r - top < len(cells) else math.inf
 
-    cells = [(int(x.lengths[0]), int(y.lengths[0]))]
-    while cells[-1] != (1, 1):
-        r, c = cells[-1]
-        cells.append(min((r - 1, c - 1), (r - 1, c), (r, c - 1), key=least))
-    return [(r - 1, c - 1) for r, c in reversed(cells)]
+    return least
+
+
+def trace_back(least: Costs, r: int, c: int) -> list[tuple[int, int]]:
+    """An optimal path to a cell. It is counted from 0, and goes diagonally where there is a tie."""
+    path = [(r - 1, c - 1)]
+    while r > 1 and c > 1:
+        both, up, left = least(r - 1, c - 1), least(r - 1, c), least(r, c - 1)
+        r, c = (r - 1, c - 1) if up >= both <= left else (r - 1, c) if up <= left else (r, c - 1)
+        path.append((r - 1, c - 1))
+    edge = [(i, 0) for i in range(r - 1)] + [(0, j) for j in range(c - 1)]
+    return edge + path[::-1]

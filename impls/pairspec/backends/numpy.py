@@ -26,11 +26,29 @@ class Broadcast(Kernel):
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         x, y = self.x[rows], self.y[columns]
         pairs = max(1, 8 * formulas.CACHE_ELEMENTS // (x.itemsize * x.shape[1]))
-        width = min(len(y), max(pairs // len(x), math.isqrt(pairs)))
-        for r in spans(0, len(x), max(1, pairs // width)):
-            for c in spans(0, len(y), width):
+        width = min(len(y), pairs)
+        if width >= max(x.shape[1], 32):  # NumPy's inner loops then run along y, which is longer.
+            x, y = np.asfortranarray(x), np.asfortranarray(y)
+        else:
+            width = min(len(y), max(pairs // len(x), math.isqrt(pairs)))
+        for c in spans(0, len(y), width):
+            for r in spans(0, len(x), max(1, pairs // width)):
                 out[r, c] = self.formula(x[r, None], y[None, c])
         return False
+
+
+class Minkowski(Broadcast):
+    def formula(self, a: Array, b: Array) -> Array:
+        """For a float32 result, powers of ratios to the largest difference can be float32 too."""
+        p = self.job.params["p"]
+        if self.job.dtype != np.float32 or not 1 / 4 <= p <= 1e6:
+            return super().formula(a, b)
+        gaps = np.abs(a - b)
+        top = gaps.max(-1)
+        ratios = np.multiply(gaps, 1 / np.maximum(top, 1e-300)[..., None], out=gaps).astype(
+            np.float32
+        )
+        return top * (ratios**p).sum(-1, dtype=float) ** (1 / p)  # type: ignore[no-any-return]
 
 
 class Haversine(Broadcast):
@@ -73,5 +91,5 @@ class Warping(Kernel):
 BACKEND = Engine(
     "numpy",
     dict.fromkeys(formulas.FORMULAS, Broadcast)
-    | {"cosine": Cosine, "haversine": Haversine, "dtw": Warping},
+    | {"minkowski": Minkowski, "cosine": Cosine, "haversine": Haversine, "dtw": Warping},
 )

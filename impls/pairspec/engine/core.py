@@ -1,14 +1,17 @@
 """The operations of a backend, built on its kernels."""
 
+import functools
 import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from pairspec import warping
 from pairspec.engine import matrices, neighbours, results
 from pairspec.engine.shortlist import Shortlist
+from pairspec.engine.small import Instant, SmallCalls
 from pairspec.formulas import NAMED_NORMS
 from pairspec.inputs import Array
 from pairspec.job import Job, read_job
@@ -23,11 +26,6 @@ NUMERIC_DTYPES = (
 )
 
 KernelFactory = Callable[[Job, Use], Kernel]
-Instant = Callable[[Array, Array, Array], Any]
-"""Writes all of x against y, as they are, into a result. Returns whether it wrote any NaN."""
-
-_SMALL_CALL = 2**15
-"""Up to this many terms, a call goes straight to one compiled function, if the backend has one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +35,14 @@ class Engine:
     name: str
     kernels: Mapping[str, KernelFactory]
     instant: Callable[[Job], Instant | None] = lambda job: None
-    _instants: dict[Any, tuple[Instant, Any] | None] = field(default_factory=dict, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the compiled functions that it has met."""
+        return Engine, (self.name, self.kernels, self.instant)
+
+    @functools.cached_property
+    def _small(self) -> SmallCalls:
+        return SmallCalls(self.read, self.instant)
 
     def dtypes(self, metric: str) -> Collection[str]:
         declared = find_metric(metric)
@@ -85,35 +90,10 @@ class Engine:
             job.require_finite()
         return result if out is None else out
 
-    def _small(self, x: Array, y: Array, metric: str, params: dict[str, Any]) -> Array | None:
-        """The matrix of a small, plain call in a few microseconds. None sends it the long way."""
-        try:
-            (n, d), (m, columns) = x.shape, y.shape
-            key = (metric, x.dtype, y.dtype)
-            if params:  # With their types, since True equals 1 but is no exponent.
-                key += (*params.items(), *map(type, params.values()))  # type: ignore[assignment]
-            known = self._instants.get(key, False)
-        except (ValueError, TypeError):
-            return None
-        if d != columns or not 0 < n * m * (d + 24) <= _SMALL_CALL or not d:
-            return None
-        if known is False:
-            job = self.read(x, y, metric, **params)
-            plain = not job.progress and job.x is x and job.y is y and x.dtype == y.dtype
-            function = self.instant(job) if plain else None
-            if len(self._instants) > 256:
-                self._instants.clear()
-            known = self._instants[key] = None if function is None else (function, job.dtype)
-        if not known:
-            return None
-        result = np.empty((n, m), known[1])  # type: ignore[index]
-        marked = known[0](np.ascontiguousarray(x), np.ascontiguousarray(y), result)  # type: ignore[index]
-        return None if marked else result
-
     def cdist(self, x: Any, y: Any, metric: str, *, out: Any = None, **options: Any) -> Any:
         other = x if y is None else y
         if type(x) is type(other) is np.ndarray and out is None:
-            result = self._small(x, other, metric, options)
+            result = self._small.matrix(x, other, metric, options)
             if result is not None:
                 return result
         job = self.read(x, y, metric, **options)
@@ -121,13 +101,17 @@ class Engine:
 
     def pdist(self, x: Any, metric: str, *, out: Any = None, **options: Any) -> Any:
         if type(x) is np.ndarray and out is None:
-            square = self._small(x, x, metric, options)
+            square = self._small.matrix(x, x, metric, options)
             if square is not None:
                 return square[above_diagonal(len(x))]
         job = self.read(x, None, metric, **options)
         return self._dense(matrices.condensed, job, (math.comb(len(job.x), 2),), out)
 
     def paired(self, x: Any, y: Any, metric: str, *, out: Any = None, **options: Any) -> Any:
+        if type(x) is type(y) is np.ndarray and out is None and x.shape == y.shape:
+            square = self._small.matrix(x, y, metric, options)
+            if square is not None:
+                return square.diagonal().copy()
         job = self.read(x, x if y is None else y, metric, **options)
         require_same_rows(*job.shape)
         return self._dense(matrices.paired, job, job.shape[:1], out)
@@ -147,6 +131,19 @@ class Engine:
         job = self.read(x, y, metric, **options)
         neighbours.require_threshold(threshold)
         return neighbours.within(Shortlist(job, self._kernel), float(threshold))
+
+    def dtw_path(self, x: Array, y: Array, **options: Any) -> tuple[float, list[tuple[int, int]]]:
+        job = self.read(x, y, "dtw", **options)
+        n, m = x.shape[1], y.shape[1]
+        band = (
+            m if job.params["window"] is None else min(m, 2 * job.params["window"] + 1 + abs(n - m))
+        )
+        results.require_room(
+            8 * n * band, f"the grid of {n} × {m} steps", "Give a narrower window."
+        )
+        with np.errstate(all="ignore"):
+            total, least = self._kernel(job, Use.PAIRS).aligned()
+            return float(job.dtype.type(total)), warping.trace_back(least, n, m)
 
 
 def require_same_rows(n: int, m: int) -> None:

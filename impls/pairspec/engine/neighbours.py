@@ -34,48 +34,80 @@ def require_threshold(threshold: Any, name: str = "threshold") -> None:
         raise ValueError(f"{name} must be at least 0, not {threshold}")
 
 
+def _laid_out(i: Array, height: int, lead: int) -> tuple[Array, int]:
+    """For entries grouped by row i: their columns after `lead` in a table, and its width."""
+    counts = np.bincount(i, minlength=height)
+    return np.arange(len(i)) + (lead + counts - np.cumsum(counts))[i], lead + counts.max()
+
+
 def _admit(found: Found, i: Array, j: Array, values: Array) -> Found:
     """Merge in pairs that are grouped by row i, and whose j ascend and lie beyond those found."""
     height, k = found[0].shape
-    counts = np.bincount(i, minlength=height)
-    distances = np.full((height, k + counts.max()), np.nan)  # NaN sorts after infinity.
+    slots, width = _laid_out(i, height, k)
+    distances = np.full((height, width), np.nan)  # NaN sorts after infinity.
     indices = np.full(distances.shape, _NOBODY)
     distances[:, :k], indices[:, :k] = found
-    slots = np.arange(len(i)) + (k + counts - np.cumsum(counts))[i]
     distances[i, slots], indices[i, slots] = values, j
     return best(distances, indices, k)
 
 
+def _by_row(parts: list[tuple[Array, ...]], height: int) -> list[Array]:
+    """Lists of rows and what goes with them, joined and grouped by row."""
+    joined = list(map(np.concatenate, zip(*parts, strict=True)))
+    order = np.argsort(joined[0].astype(np.min_scalar_type(height)), kind="stable")
+    return [values[order] for values in joined]
+
+
+def _kth_least(scores: Array, k: int) -> Array:
+    """Of each row; NaN, which rules nothing out, if it has fewer."""
+    if scores.shape[1] < k:
+        return np.full(len(scores), np.nan, scores.dtype)
+    return np.partition(scores, k - 1, axis=1)[:, k - 1]
+
+
 def _search(shortlist: Shortlist, block: Block, k: int, entries: int) -> Found:
-    """The k nearest within a range of columns. Where there are fewer, NaN fills up."""
+    """The k nearest within a range of columns. Where there are fewer, NaN fills up.
+
+    Candidates wait, and are thinned out by their scores, until the end or until ties pile up.
+    """
     rows, columns = block
     height, symmetric = rows.stop - rows.start, shortlist.job.symmetric
     found = np.full((height, k), np.nan), np.full((height, k), _NOBODY)
-    waiting: list[tuple[Array, Array]] = []
+    waiting: list[tuple[Array, ...]] = []
     # A short first block sets a cutoff, beyond which most later scores fall at a glance.
     widest = max(1, entries // height)
-    start, width, cutoff = columns.start, max(min(widest, 64 * k), 2 * k), None
+    start, width, cutoff = columns.start, max(min(widest, 256 * k), 2 * k), None
     while start < columns.stop:
         part = slice(start, min(start + width, columns.stop))
         scores = shortlist.scores(rows, part)
         if cutoff is None:
-            last = min(k + symmetric, scores.shape[1]) - 1
-            cutoff = shortlist.widened(np.partition(scores, last, axis=1)[:, last])
+            cutoff = shortlist.widened(_kth_least(scores, k + symmetric))
         i, j = shortlist.candidates(scores, cutoff)
-        j += start
         if symmetric:
-            others = i + rows.start != j
+            others = i + rows.start != j + start
             i, j = i[others], j[others]
-        waiting.append((i, j))
+        waiting.append((i, j + start, scores[i, j]))
         start, width = part.stop, min(widest, 4 * width)
-        if start == columns.stop or sum(len(i) for i, _ in waiting) >= 2 * height * k:
-            i, j = map(np.concatenate, zip(*waiting, strict=True))
-            order = np.argsort(i.astype(np.min_scalar_type(height)), kind="stable")
-            i, j, waiting = i[order], j[order], []
-            found = _admit(found, i, j, shortlist.decide(i + rows.start, j))
+        if start < columns.stop and sum(len(i) for i, *_ in waiting) < 3 * height * k:
+            continue
+        i, j, theirs = _by_row(waiting, height)
+        if len(waiting) > 1:
+            slots, most = _laid_out(i, height, 0)
+            table = np.full((height, most), np.nan, theirs.dtype)
+            table[i, slots] = theirs
+            cutoff = np.fmin(cutoff, shortlist.widened(_kth_least(table, k)))
+            kept = ~(theirs > cutoff[i])
+            i, j, theirs = i[kept], j[kept], theirs[kept]
+        waiting = [(i, j, theirs)]
+        if (
+            start == columns.stop
+            or len(i) > 2 * height * k
+            or np.bincount(i, minlength=1).max() > 8 * k
+        ):
+            found, waiting = _admit(found, i, j, shortlist.decide(i + rows.start, j)), []
             worst = found[0][:, -1]
             # Nothing beats 0, and ties go to the lower index.
-            cutoff = np.where(worst == 0, -np.inf, shortlist.cutoff(worst))
+            cutoff = np.where(worst == 0, -np.inf, np.fmin(cutoff, shortlist.cutoff(worst)))
     return found
 
 
@@ -114,7 +146,8 @@ def nearest(shortlist: Shortlist, k: int) -> Found:
         for start in () if whole_rows else {rows.start for rows, _ in tasks}:
             strip = [p for p, (rows, _) in zip(parts, tasks, strict=True) if rows.start == start]
             rows = slice(start, start + len(strip[0][0]))
-            distances[rows], indices[rows] = best(*map(np.hstack, zip(*strip, strict=True)), k)  # type: ignore[call-arg]
+            near, which = map(np.hstack, zip(*strip, strict=True))
+            distances[rows], indices[rows] = best(near, which, k)
     return distances, indices
 
 
@@ -148,7 +181,7 @@ def within(shortlist: Shortlist, threshold: float) -> Any:
         tasks, workers, entries = _strips(shortlist, tallest=2**15)
     index = np.int32 if m < 2**31 else np.int64
 
-    def shortlisted(rows: slice, columns: slice) -> list[tuple[Array, Array]]:
+    def shortlisted(rows: slice, columns: slice) -> list[tuple[Array, ...]]:
         if tree:
             return [tree.within(rows, threshold)]
         cutoff = shortlist.cutoff(np.full(rows.stop - rows.start, threshold))
@@ -160,9 +193,7 @@ def within(shortlist: Shortlist, threshold: float) -> Any:
     def work(block: Block) -> tuple[Array, Array, Array]:
         rows = block[0]
         height = rows.stop - rows.start
-        i, j = map(np.concatenate, zip(*shortlisted(*block), strict=True))
-        order = np.argsort(i.astype(np.min_scalar_type(height)), kind="stable")
-        i, j = i[order], j[order]
+        i, j = _by_row(shortlisted(*block), height)
         exact = shortlist.decide(i + rows.start, j)
         values = exact.astype(job.dtype, copy=False)
         # A threshold may have been taken from an exact distance or from a float32 result.

@@ -24,11 +24,13 @@ def _norm(job: Job) -> float | None:
     return p if p is not None and (1 <= p <= 8 or p == math.inf) and not job.wide else None
 
 
-def _pays(job: Job, k: int) -> bool:
-    """Whether building and walking a tree beats scoring every pair; fitted to measurements."""
-    n, m = job.shape
-    visited = 60 * (k + 6) * 1.7 ** max(job.terms - 2, 0) if job.terms <= 12 else math.inf
-    return n * m > 350 * m + n * visited + 1e5
+def _pays(shortlist: Shortlist, k: int) -> bool:
+    """Whether building and walking a tree beats scoring every pair. Nanoseconds, as measured."""
+    (n, m), d = shortlist.job.shape, shortlist.job.terms
+    if d > 12 or n * m < 10**5:
+        return False
+    walk = 40 * (k + 6) * 1.85 ** max(d - 2, 0)
+    return bool(n * (m * shortlist.judge.score_cost + 300 * k) > 400 * m + n * walk + 2e5)
 
 
 class Tree:
@@ -47,7 +49,7 @@ class Tree:
     @classmethod
     def for_nearest(cls, shortlist: Shortlist, k: int) -> "Tree | None":
         job = shortlist.job
-        if not _pays(job, k) or (p := _norm(job)) is None:
+        if (p := _norm(job)) is None or not _pays(shortlist, k):
             return None
         job.require_finite()
         if job.metric.domain is Domain.PLACES:

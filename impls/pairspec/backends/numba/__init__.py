@@ -1,12 +1,15 @@
 """The numba backend: explicit vectors, one register tile, packed panels, cached compilation."""
 
+from dataclasses import replace
+
 from pairspec import forms, formulas
 from pairspec.backends.numba import counts, geometry, warp
 from pairspec.backends.numba.plans import Plan, Planned
 from pairspec.engine import Engine
-from pairspec.engine.core import Instant, KernelFactory
+from pairspec.engine.core import KernelFactory
+from pairspec.engine.small import Instant
 from pairspec.inputs import Array
-from pairspec.job import FLOAT32, FLOAT64, Job
+from pairspec.job import Job
 from pairspec.kernel import Use
 
 
@@ -40,8 +43,9 @@ _KERNELS: dict[str, KernelFactory] = {
 def _instant(job: Job) -> Instant | None:
     kernel = _KERNELS[job.metric.name](job, Use.PAIRS)
     plan = kernel.instant() if isinstance(kernel, Planned) else None
-    as_they_are = plan and plan.x.dtype == job.x.dtype and job.x.dtype in (FLOAT32, FLOAT64)
-    return plan.by_rows(job.dtype) if plan and as_they_are else None
+    if plan is None or plan.x.itemsize > job.dtype.itemsize:
+        return None
+    return replace(plan, x=plan.x.astype(job.dtype)).by_rows(job.dtype)
 
 
 BACKEND = Engine("numba", _KERNELS, _instant)

@@ -11,6 +11,11 @@ from pairspec.kernel import Kernel, Use
 _LOW_NIBBLES = 0x0F0F0F0F0F0F0F0F
 
 
+def _on_numbers(job: Job) -> Plan:
+    recipe = "labels" if job.metric.name == "hamming" else f"{job.metric.name}_numbers"
+    return Plan(f"watched {recipe}", *job.dense(job.dtype), job.terms)
+
+
 class Bits(Planned):
     """Boolean rows, packed."""
 
@@ -19,6 +24,9 @@ class Bits(Planned):
     def row_plan(self) -> Plan:
         job = self.job
         return Plan(f"{job.metric.name}_row", *job.each(forms.bits), param=job.terms)
+
+    def instant(self) -> Plan:
+        return _on_numbers(self.job)
 
     def tile_plan(self) -> Plan:
         x, y = self.rows.x, self.rows.y
@@ -33,6 +41,9 @@ class Labels(Planned):
     def row_plan(self) -> Plan:
         dtype = self.job.x.dtype
         return self._in_words(max(dtype.itemsize, 4) if dtype.itemsize > 1 else 1)
+
+    def instant(self) -> Plan:
+        return _on_numbers(self.job)
 
     def tile_plan(self) -> Plan:
         """Integers that lie close together still differ once their high bytes are cut off."""

@@ -65,6 +65,13 @@ class Planned(Kernel):
         else:
             self.cost = 6 + vectors * (self.step_cost + 1)
 
+    @property
+    def score_cost(self) -> float:
+        words = self.rows.x
+        return (
+            0.1 * self.job.dtype.itemsize + words[:1].nbytes / target.VECTOR_BYTES * self.step_cost
+        )
+
     @functools.cached_property
     def rows(self) -> Plan:
         return self.row_plan()
@@ -80,7 +87,7 @@ class Planned(Kernel):
         return self.rows if self.tiles else None
 
     def instant(self) -> Plan | None:
-        """The plan for small calls, if it takes rows as they are and shows NaN in them."""
+        """For small calls: a plan that takes rows of the result's dtype, and shows NaN in them."""
         return None
 
     def mended_many(self) -> None:

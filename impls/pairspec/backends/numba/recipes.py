@@ -258,7 +258,14 @@ def _sets(ratio: Callable[[Vec, Vec, Given], Vec]) -> dict[str, Recipe]:
         spare=3,
         depth=63,
     )
-    return {"tile": tile, "nibbles": nibbles, "row": row}
+
+    def on_numbers(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
+        masks = a.differs(0) ^ b.differs(0), a.differs(0) & b.differs(0)
+        return tuple(
+            total + mask.choose(a.like(1), 0) for total, mask in zip(s, masks, strict=True)
+        )
+
+    return {"tile": tile, "nibbles": nibbles, "row": row, "numbers": replace(row, step=on_numbers)}
 
 
 RECIPES: dict[str, Recipe] = {

@@ -134,32 +134,38 @@ def tile(
     return marked.get()[0].differs(0)
 
 
-def _row_width(recipe: Recipe, dtype: DTypeLike) -> int:
-    return target.lanes(dtype) * (4 if len(recipe.merges) < 3 else 2)
-
-
 def _row_sums(recipe: Recipe, a: Memory, b: Memory, size: Vec, dtype: DTypeLike, g: Given) -> Sums:
-    count, width = len(recipe.merges), _row_width(recipe, dtype)
+    count, lanes = len(recipe.merges), target.lanes(dtype)
     totals = Variables([size.constant(0, float, 1)] * count)
-    chunk = width * (recipe.depth // 4)
-    with loop(0, size, chunk) as start:
-        sums = Variables([size.constant(0, dtype, width)] * count)
 
-        def step(k: Vec, remaining: Vec | None) -> None:
-            u, v = ((row + k).load(width, remaining).astype(dtype) for row in (a, b))
-            sums.set(recipe.step(sums.get(), u, v, g))
+    def step(sums: Sums, k: Vec | int, remaining: Vec | None) -> Sums:
+        width = sums[0].lanes
+        u, v = ((row + k).load(width, remaining).astype(dtype) for row in (a, b))
+        scouted = tuple(total.first().astype(dtype).spread(width) for total in g.scouted)
+        return recipe.step(sums, u, v, replace(g, scouted=scouted))
 
-        stop = (start + chunk).minimum(size)
-        whole = stop & -width
-        with loop(start, whole, width) as k:
-            step(k, None)
-        with when(whole < stop):
-            step(whole, stop - whole)
-        parts = tuple(map(recipe.tally, sums.get()))
-        while (lanes := parts[0].lanes) > 1:
-            halves = (range(lanes // 2), range(lanes // 2, lanes))
+    def across_lanes(sums: Sums) -> Sums:
+        parts = tuple(map(recipe.tally, sums))
+        while (width := parts[0].lanes) > 1:
+            halves = (range(width // 2), range(width // 2, width))
             parts = _merged(recipe, *(tuple(p.pick(half) for p in parts) for half in halves))
-        totals.set(_merged(recipe, totals.get(), tuple(part.astype(float) for part in parts)))
+        return tuple(part.astype(float) for part in parts)
+
+    with either(size > 2 * lanes) as (long, short):
+        with short:
+            totals.set(across_lanes(step((size.constant(0, dtype, 2 * lanes),) * count, 0, size)))
+        with long:
+            width = lanes * (4 if count < 3 else 2)
+            chunk = width * (recipe.depth // 4)
+            with loop(0, size, chunk) as start:
+                sums = Variables([size.constant(0, dtype, width)] * count)
+                stop = (start + chunk).minimum(size)
+                whole = stop & -width
+                with loop(start, whole, width) as k:
+                    sums.set(step(sums.get(), k, None))
+                with when(whole < stop):
+                    sums.set(step(sums.get(), whole, stop - whole))
+                totals.set(_merged(recipe, totals.get(), across_lanes(sums.get())))
     return totals.get()
 
 
@@ -172,11 +178,9 @@ def pair(
     if dtype.kind == "f":
         dtype = np.promote_types(dtype, float if recipe.double else out.dtype)
     rows, given = (x.row(i), y.row(j), x.shape[1], dtype), Given(param, floor)
-    scouted = _row_sums(recipe.scout, *rows, given) if recipe.scout else ()
-    width = _row_width(recipe, dtype)
-    spread = tuple(total.first().astype(dtype).spread(width) for total in scouted)
-    sums = _row_sums(recipe, *rows, replace(given, scouted=spread))
-    return recipe.finish(sums, replace(given, scouted=scouted)).first()
+    if recipe.scout:
+        given = replace(given, scouted=_row_sums(recipe.scout, *rows, given))
+    return recipe.finish(_row_sums(recipe, *rows, given), given).first()
 
 
 @emitted(types.none)

@@ -93,7 +93,11 @@ def _driver(p: int, one_channel: bool, dtype: np.dtype[Any], width: int) -> Any:
         out: Array,
     ) -> None:
         """Rows `top` to `stop` of the grids of the pairs (i, j), a vector of pairs at a time."""
-        (xs, x_starts, ys, y_starts), (a, b, least), (window, reach, start) = series, room, limits
+        (xs, x_starts, ys, y_starts), (a, b, least, kept), (window, reach, start) = (
+            series,
+            room,
+            limits,
+        )
         held_x, held_y = np.empty(width, np.int64), np.empty(width, np.int64)
         n, m, own = (
             np.empty(width, np.int64),
@@ -123,6 +127,8 @@ def _driver(p: int, one_channel: bool, dtype: np.dtype[Any], width: int) -> Any:
                         own[lane], own[width + lane] = low, high
                         first, last = min(first, low), max(last, high)
                     _advance(masked, (a, b, row, least, first, last, own))
+                for cell in range(first, last + 1 if len(kept) else 0):
+                    kept[row, cell - first] = least[cell, 0]
                 for lane in range(count if row == height or not alike else 0):
                     if n[lane] == row:
                         out[group + lane] = least[m[lane], lane]
@@ -132,15 +138,16 @@ def _driver(p: int, one_channel: bool, dtype: np.dtype[Any], width: int) -> Any:
         types.Tuple([values, indices, values, indices]),
         types.Tuple([types.int64, indices, indices]),
         types.boolean,
-        types.UniTuple(target.array(dtype, 2, writable=True), 3),
+        types.UniTuple(target.array(dtype, 2, writable=True), 4),
         *(types.int64, types.int64, indices, indices, target.array(float, 1, writable=True)),
     )
     return target.compile_cached(warp, signature, plain, dtype)
 
 
-def _aligned_zeros(rows: int, columns: int, dtype: np.dtype[Any]) -> Array:
+def _room(rows: int, columns: int, dtype: np.dtype[Any]) -> Array:
+    """Zeros, with whole vectors on whole cache lines."""
     room = np.zeros(rows * columns + 64, dtype)
-    skip = -room.ctypes.data % 64 // dtype.itemsize
+    skip = -room.ctypes.data % 64 // dtype.itemsize if columns >= 8 else 0
     return room[skip : skip + rows * columns].reshape(rows, columns)
 
 
@@ -155,10 +162,12 @@ class Warp(Kernel):
         self.series = xs, x.starts, ys, y.starts
         self.limits = warping.limits(self.longest, window, slope)
         self.constrained = window is not None or slope is not None
-        band = min(y.lengths.mean(), 2 * self.limits[0] + 1 + y.lengths.std())
-        self.cost = 30 + x.lengths.mean() * (band + 8) * xs.shape[1] * 0.15
+        n, m = len(xs) / len(x), len(ys) / len(y)
+        self.cost = 30 + n * (min(m, 2 * self.limits[0] + 1 + abs(n - m)) + 8) * xs.shape[1] * 0.15
 
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
+        if out.size == 1:
+            return super().fill(rows, columns, out)
         # A vector of like lengths from y meets each series of x in turn, and is packed only once.
         by_length = np.argsort(self.job.y.lengths[columns], kind="stable")
         groups = np.arange(len(by_length)) // (4 * target.lanes(self.dtype))
@@ -175,7 +184,26 @@ class Warp(Kernel):
     def _in_float64(self) -> "Warp":
         return Warp(replace(self.job, dtype=FLOAT64), Use.PAIRS)
 
-    def pairs(self, i: Array, j: Array) -> Array:
+    def aligned(self) -> tuple[float, warping.Costs]:
+        if self.dtype != FLOAT64:
+            return self._in_float64.aligned()
+        n, m, only = len(self.series[0]), len(self.series[2]), np.zeros(1, np.intp)
+        first, last = warping.band(np.arange(1, n + 1), n, m, *self.limits)
+        kept = np.full((n + 1, max(1, (last - first).max() + 1)), np.inf)
+        total, starts, width = (
+            self.pairs(only, only, kept).item(),
+            [0, *first.tolist()],
+            kept.shape[1],
+        )
+        if math.isnan(total):
+            return super().aligned()
+        return (
+            total,
+            lambda r, c: kept.item(r, c - starts[r]) if 0 <= c - starts[r] < width else math.inf,
+        )
+
+    def pairs(self, i: Array, j: Array, kept: Array | None = None) -> Array:
+        """For one pair, each row of its grid can be `kept`, from the row's first cell on."""
         job, totals = self.job, np.empty(len(i))
         if not len(i):
             return totals
@@ -186,7 +214,8 @@ class Warp(Kernel):
             width = 1
         warp = _driver(p, channels == 1, self.dtype, width)
         shapes = (n, channels * width), (m, channels * width), (m + 1, width)
-        room = tuple(_aligned_zeros(*shape, self.dtype) for shape in shapes)
+        kept = np.empty((0, 0), self.dtype) if kept is None else kept
+        room = (*(_room(rows, columns, self.dtype) for rows, columns in shapes), kept)
         rows = max(1, _CELLS_A_CALL // (m * channels))
         pairs = max(1, rows // n) * width
         i, j = np.ascontiguousarray(i), np.ascontiguousarray(j)
