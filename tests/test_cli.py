@@ -141,7 +141,12 @@ def test_the_inputs_depend_on_the_seed_alone(tmp_path):
 
 def test_a_targets_words_stay_text_in_every_report(tmp_path, capsys):
     words = "<b>&]]> [red] \x1b[2J\x00\ud800"
-    source = f"import zoo\ndef f(x, y):\n    if len(x) == 1: raise ValueError({words!r})\n    return zoo.right(x, y)"
+    source = f"""import zoo
+def f(x, y):
+    if len(x) == 1:
+        raise ValueError({words!r})
+    return zoo.right(x, y)
+"""
     (tmp_path / "a<b>.py").write_text(source)
     files = {kind: tmp_path / "out" / kind for kind in ("json", "junit", "badge")}
     options = [part for kind, path in files.items() for part in (f"--{kind}", str(path))]

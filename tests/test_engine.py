@@ -16,7 +16,8 @@ X, Y = np.random.default_rng(0).normal(size=(2, 700, 60))
 
 
 def test_import_is_light():
-    code = "import sys, pairspec; print(*{'numba', 'scipy', 'hypothesis', 'sklearn', 'dask'} & set(sys.modules))"
+    heavy = {"numba", "scipy", "hypothesis", "sklearn", "dask"}
+    code = f"import sys, pairspec; print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
 
 

@@ -128,7 +128,8 @@ from pairspec.backends.numba import drivers, target
 x = np.random.default_rng(0).normal(size=(150, 300))
 for metric, dtype, params in {work}:
     rows = x.astype(dtype)
-    got, want = (pairspec.cdist(rows, None, metric, backend=b, workers=1, **params) for b in ("numba", "numpy"))
+    got = pairspec.cdist(rows, None, metric, workers=1, **params)
+    want = pairspec.cdist(rows, None, metric, backend="numpy", **params)
     assert np.allclose(got, want, rtol=1e-5)
 print(target.VECTOR_BYTES, sum(drivers.mirror(x.dtype).stats.cache_hits.values()))
 """

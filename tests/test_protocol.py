@@ -40,7 +40,8 @@ def test_the_node_example_is_robust():
         ("'[]'", "malformed reply"),
         ("json.dumps({'id': -1})", "its id is -1"),
         (
-            "json.dumps({'id': request['id'], 'result': {'dtype': 'float64', 'shape': [9, 9], 'data': ''}})",
+            "json.dumps({'id': request['id'], 'result': "
+            "{'dtype': 'float64', 'shape': [9, 9], 'data': ''}})",
             "cannot reshape",
         ),
         ("'x' * 10**7", "bytes allowed"),

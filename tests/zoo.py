@@ -466,7 +466,7 @@ def ignores_the_row_pitch(x, y):
     return right(x, y)
 
 
-@faulty("euclidean", "none")
+@faulty("euclidean", "accurate")
 def ignores_the_byte_order(x, y):
     return right(x.view(x.dtype.newbyteorder("=")), y)
 

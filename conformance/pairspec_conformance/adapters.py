@@ -52,11 +52,11 @@ class Adapter:
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> Bound | None:
         return None
 
-    def translate(self, result: Any, metric: str, x: Any) -> Any:
+    def translate(self, result: Any, metric: str, x: Any, **params: Any) -> Any:
         return result
 
     def cdist(self, x: Any, y: Any, metric: str, **params: Any) -> Any:
-        return self.translate(self.bind(x, y, metric, **params)(), metric, x)
+        return self.translate(self.bind(x, y, metric, **params)(), metric, x, **params)
 
 
 class SciPy(Adapter):
@@ -112,7 +112,7 @@ class Torch(Adapter):
 
         return cosine
 
-    def translate(self, result: Any, metric: str, x: Any) -> Any:
+    def translate(self, result: Any, metric: str, x: Any, **params: Any) -> Any:
         return (result / x.shape[1] if metric == "hamming" else result).numpy()
 
 
@@ -123,13 +123,12 @@ class Faiss(Adapter):
         "sqeuclidean": "L2",
         "manhattan": "L1",
         "chebyshev": "Linf",
-        "minkowski": "Lp",
     }
-    supported: ClassVar = dict.fromkeys(_NAMES, ("float32",))
+    supported: ClassVar = dict.fromkeys([*_NAMES, "minkowski"], ("float32",))
 
     def _metric(self, metric: str, p: float = 0) -> tuple[int, float]:
-        self._p = p if p < math.inf else 1
-        return getattr(self.library, f"METRIC_{self._NAMES[metric] if p < math.inf else 'Linf'}"), p
+        name = self._NAMES.get(metric, "Lp" if p < math.inf else "Linf")
+        return getattr(self.library, f"METRIC_{name}"), p
 
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> Bound:
         y = x if y is None else y
@@ -140,9 +139,10 @@ class Faiss(Adapter):
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> Bound:
         return functools.partial(self.library.knn, x, y, k, *self._metric(metric, **params))
 
-    def translate(self, result: Any, metric: str, x: Any) -> Any:
-        """It leaves out the root."""
-        return result ** (1 / {"euclidean": 2, "minkowski": self._p}.get(metric, 1))
+    def translate(self, result: Any, metric: str, x: Any, **params: Any) -> Any:
+        """It leaves out the root. A negative square stays negative."""
+        p = params.get("p", 2 if metric == "euclidean" else 1)
+        return result if p == math.inf else np.copysign(np.abs(result) ** (1 / p), result)
 
 
 class SimSIMD(Adapter):
@@ -168,7 +168,7 @@ class SimSIMD(Adapter):
             return self._cdist(x, y, metric)
         return lambda: self._cdist(np.packbits(x, 1), np.packbits(y, 1), metric, dtype=self._BITS)()
 
-    def translate(self, result: Any, metric: str, x: Any) -> Any:
+    def translate(self, result: Any, metric: str, x: Any, **params: Any) -> Any:
         """Its Hamming distance is a count."""
         return np.asarray(result) / x.shape[1] if metric == "hamming" else np.asarray(result)
 
@@ -206,6 +206,7 @@ class Dtaidistance(Adapter):
 class KfcProcedure(Adapter):
     module, distribution = "kfc_procedure.cobra.core.distances", "kfc-procedure"
     also_needs = " plotly"
+    conventions: ClassVar = {"cosine": (1, 1, "CosineDistance documents an ε in its denominator.")}
     supported: ClassVar = dict.fromkeys(
         ["euclidean", "manhattan", "minkowski", "cosine", "hamming"], _USUAL
     )

@@ -135,7 +135,7 @@ def _progress() -> Iterator[Progress]:
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    given = vars(arguments) | {"params": dict(arguments.param)}
+    given: dict[str, Any] = vars(arguments) | {"params": dict(arguments.param)}
     options = Options(**{field.name: given[field.name] for field in dataclasses.fields(Options)})
     named = arguments.target is not None or options.command is not None
     if not named and options.known_failures:

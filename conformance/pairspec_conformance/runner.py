@@ -39,7 +39,7 @@ class Options:
     """The options of `check`. Each has a flag of the same name on the command line."""
 
     metric: str | Sequence[str] = ()
-    """The metrics to judge. By default all that a backend supports; a function needs exactly one."""
+    """The metrics to judge. By default all that a backend supports; a function needs just one."""
     dtype: Any = ()
     """The dtypes to judge. By default those that the target declares, or else the usual ones."""
     level: str | Level = "accurate"
@@ -165,7 +165,7 @@ class Run:
                 why = (
                     "it declares no dtype"
                     if declared == []
-                    else f"it takes no {lacking[0]}; say which it computes with --param {lacking[0]}=…"
+                    else f"it takes no {lacking[0]}; state it with --param {lacking[0]}=…"
                 )
                 yield metric, "any", why
                 continue

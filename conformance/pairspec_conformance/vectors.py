@@ -31,9 +31,10 @@ def _vectors(metric: Metric) -> Iterator[dict[str, Any]]:
                 level = max(level, lowest_level(metric, case))
                 result = np.dtype(precision(dtype).dtype)
                 want, stored = expect(metric, case, dtype, level, result), case.stored()
+                # From the content, so that an id never comes to mean another vector.
+                digest = zlib.crc32(repr(stored).encode())
                 yield {
-                    # From the content, so that an id never comes to mean another vector.
-                    "id": f"{metric.name}.{check.name}.{dtype}.{zlib.crc32(repr(stored).encode()):08x}",
+                    "id": f"{metric.name}.{check.name}.{dtype}.{digest:08x}",
                     "catches": check.name,
                     "level": str(level),
                     **{key: stored[key] for key in ("params", "x", "y")},

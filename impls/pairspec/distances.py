@@ -15,7 +15,7 @@ T = TypeVar("T", bound=type)
 
 
 class BaseDistance(ABC):
-    """A distance with parameters, which it keeps in `params` and as attributes of the same names."""
+    """A distance that keeps its parameters in `params`, and as attributes of the same names."""
 
     params: dict[str, Any]
 

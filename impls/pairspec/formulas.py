@@ -8,7 +8,7 @@ a block, (n, 1, d) and (1, m, d). On small integers, equal distances of listed p
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -26,12 +26,12 @@ SMALL_COSINE = 1 / 64
 
 
 def _dot(a: Array, b: Array) -> Array:
-    return np.einsum("...k,...k->...", a, b)  # type: ignore[no-any-return]
+    return cast(Array, np.einsum("...k,...k->...", a, b))
 
 
 def _gaps(a: Array, b: Array) -> Array:
     gaps = forms.narrow(a - b)
-    return np.abs(gaps, out=gaps)  # type: ignore[no-any-return]
+    return np.abs(gaps, out=gaps)
 
 
 def euclidean(a: Array, b: Array) -> Array:
@@ -39,7 +39,7 @@ def euclidean(a: Array, b: Array) -> Array:
 
     def at_scale(where: Any, scale: float) -> Array:
         scaled = differences if scale == 1 else differences[where] * scale
-        return np.sqrt(_dot(scaled, scaled))  # type: ignore[no-any-return]
+        return np.sqrt(_dot(scaled, scaled))
 
     return rescued(at_scale)
 
@@ -56,11 +56,11 @@ def sqeuclidean(a: Array, b: Array) -> Array:
 
 
 def manhattan(a: Array, b: Array) -> Array:
-    return np.einsum("...k->...", _gaps(a, b))  # type: ignore[no-any-return]
+    return cast(Array, np.einsum("...k->...", _gaps(a, b)))
 
 
 def chebyshev(a: Array, b: Array) -> Array:
-    return _gaps(a, b).max(-1)  # type: ignore[no-any-return]
+    return cast(Array, _gaps(a, b).max(-1))
 
 
 def _root_of_powers(gaps: Array, p: float) -> tuple[Array, Array]:
@@ -97,11 +97,13 @@ def unit_rows(rows: Array) -> Array:
     with np.errstate(invalid="ignore", under="ignore"):
         rows = rows / np.abs(rows).max(-1, keepdims=True)
         rows /= np.sqrt(_dot(rows, rows))[..., None]
-    return rows
+    return cast(Array, rows)
 
 
 def _are_small_integers(a: Array, b: Array) -> Array:
-    return ((a == np.rint(a).clip(-4096, 4096)) & (b == np.rint(b).clip(-4096, 4096))).all(-1)  # type: ignore[no-any-return]
+    return cast(
+        Array, ((a == np.rint(a).clip(-4096, 4096)) & (b == np.rint(b).clip(-4096, 4096))).all(-1)
+    )
 
 
 def cosine(a: Array, b: Array) -> Array:
@@ -122,13 +124,13 @@ def cosine(a: Array, b: Array) -> Array:
 
 
 def hamming(a: Array, b: Array) -> Array:
-    return (a != b).sum(-1, np.min_scalar_type(a.shape[-1])) / a.shape[-1]  # type: ignore[no-any-return]
+    return cast(Array, (a != b).sum(-1, np.min_scalar_type(a.shape[-1])) / a.shape[-1])
 
 
 def _mismatch(a: Array, b: Array, weight_of_shared: int) -> Array:
     shared = np.count_nonzero(a & b, axis=-1)
     apart = np.count_nonzero(a, axis=-1) + np.count_nonzero(b, axis=-1) - 2 * shared
-    return apart / np.maximum(apart + weight_of_shared * shared, 1)  # type: ignore[no-any-return]
+    return cast(Array, apart / np.maximum(apart + weight_of_shared * shared, 1))
 
 
 def haversine(a: Array, b: Array, degrees: bool, radius: float) -> Array:
@@ -150,7 +152,7 @@ def haversine(a: Array, b: Array, degrees: bool, radius: float) -> Array:
 
 def arc(chord: Array, chord_to_antipode: Array, radius: float) -> Array:
     """The great-circle distance, by the formula that is well conditioned everywhere."""
-    return 2 * np.arctan2(chord, chord_to_antipode) * radius  # type: ignore[no-any-return]
+    return cast(Array, 2 * np.arctan2(chord, chord_to_antipode) * radius)
 
 
 ROUNDED_OFTEN = ("minkowski", "cosine", "haversine")

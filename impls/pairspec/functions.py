@@ -1,7 +1,7 @@
 """The public functions. They only dispatch: to a backend, or to Dask."""
 
 import sys
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -125,8 +125,11 @@ def nearest(
     Returns:
         The distances and the indices into y, both n × k: nearest first, ties by index.
     """
-    return _backend(backend, x, y).nearest(  # type: ignore[no-any-return]
-        x, y, k, metric, workers=workers, progress=progress, **params
+    return cast(
+        tuple[Any, Any],
+        _backend(backend, x, y).nearest(
+            x, y, k, metric, workers=workers, progress=progress, **params
+        ),
     )
 
 

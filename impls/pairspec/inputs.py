@@ -4,7 +4,7 @@ import numbers
 import re
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -148,7 +148,7 @@ def as_series(data: Any, name: str) -> list[Array] | Array:
     if not isinstance(data, list | tuple):
         data = as_array(data, name)
         if data.dtype != object and data.ndim in (2, 3) and all(data.shape[1:]):
-            return data if data.ndim == 3 else data[:, :, None]  # type: ignore[no-any-return]
+            return cast(list[Array] | Array, data if data.ndim == 3 else data[:, :, None])
         if not data.ndim:
             raise ValueError(f"{name} must be a batch of series, not a single value")
     batch = [as_array(series, f"{name}[{i}]") for i, series in enumerate(data)]
@@ -183,7 +183,7 @@ def require_numbers(values: Array, where: Where) -> None:
     """Raise unless every entry of a 2-D array of objects or strings is a real number."""
 
     def is_number(kind: type) -> bool:
-        return issubclass(kind, numbers.Real | np.bool_) and kind is not np.timedelta64
+        return issubclass(kind, numbers.Real | np.bool_) and not issubclass(kind, np.timedelta64)
 
     if all(map(is_number, set(map(type, values.flat)))):
         return

@@ -93,7 +93,7 @@ class Job:
             sizes = (np.abs(values) for values in self.values if values.dtype.kind == "f")
             least = (float(size.min(where=size > 0, initial=math.inf)) for size in sizes)
             self._least = min([1.0, *least])
-        return 0.0 if self._least * float(np.finfo(dtype).eps) / 2 >= limit else limit  # type: ignore[arg-type]
+        return 0.0 if self._least * float(np.finfo(dtype).eps) / 2 >= limit else limit
 
     @functools.cached_property
     def has_whole_rows(self) -> bool:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import dask.array as da
 import numpy as np
@@ -33,7 +33,7 @@ class _Task:
 
     def _call(self, operation: str, x: Array, y: Array | None) -> Array:
         method = getattr(find_engine(self.backend), operation)
-        return method(x, y, self.metric, workers=self.workers, **self.params)  # type: ignore[no-any-return]
+        return cast(Array, method(x, y, self.metric, workers=self.workers, **self.params))
 
     def matrix(self, x: Array, y: Array, i: int, j: int) -> Array:
         if self.symmetric and i >= j:  # The very computation of the chunk across the diagonal.

@@ -1,7 +1,7 @@
 """Keeping sums of squares clear of overflow and underflow."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -34,4 +34,4 @@ def rescued(at_scale: Callable[[Any, float], Array]) -> Array:
 
 def underflow_limit(dtype: DTypeLike, power: float) -> float:
     """The distance below which a sum of such powers may have lost digits to underflow."""
-    return float(4 * float(np.finfo(dtype).tiny)) ** (1 / power)  # type: ignore[arg-type,no-any-return]
+    return cast(float, float(4 * float(np.finfo(dtype).tiny)) ** (1 / power))

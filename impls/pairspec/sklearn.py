@@ -23,7 +23,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
     distance, a fitted row is its own neighbour, and so one extra neighbour is stored.
 
     Args:
-        n_neighbors: For estimators that ask for neighbours by count, such as `KNeighborsClassifier`.
+        n_neighbors: For estimators that ask by count, such as `KNeighborsClassifier`.
         radius: For those that ask by distance, such as `DBSCAN`. It must be at least their `eps`.
         metric: A metric's name or alias.
         metric_params: The metric's parameters.

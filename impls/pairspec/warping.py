@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def _padded(series: Series, chosen: Array) -> Array:
     lengths = series.lengths[chosen]
     steps = np.minimum(np.arange(lengths.max())[:, None], lengths - 1)
     values = series.values[series.starts[chosen] + steps]
-    return values if values.dtype.kind == "c" else values.astype(float, copy=False)
+    return cast(Array, values if values.dtype.kind == "c" else values.astype(float, copy=False))
 
 
 def _antidiagonals(

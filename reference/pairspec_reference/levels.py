@@ -66,6 +66,10 @@ def term_counts(metric: Metric, x: Batch, y: Batch) -> Any:
     return (np.add.outer([len(a) for a in x], [len(b) for b in y]) - 1) * channels
 
 
+def _signed_power(values: Floats, power: float) -> Floats:
+    return np.copysign(np.abs(values) ** power, values)
+
+
 def enclose(
     metric: Metric, values: Floats, x: Batch, y: Batch, params: Params, dtype: str, level: Level
 ) -> tuple[Floats, Floats]:
@@ -80,9 +84,8 @@ def enclose(
         if level is Level.BASIC and (power := bound.shortcut(params)):
             norms = [np.square(np.asarray(rows, float)).sum(1) for rows in (x, y)]
             slack = shortcut_roundoffs(k) * u * np.add.outer(*norms)
-            low, high = low**power - slack, high**power + slack
-            if power != 1:
-                low, high = np.maximum(low, 0) ** (1 / power), high ** (1 / power)
+            low = _signed_power(_signed_power(low, power) - slack, 1 / power)
+            high = _signed_power(_signed_power(high, power) + slack, 1 / power)
         subnormal = float(precision(dtype).smallest_subnormal)
         return low - subnormal, high + subnormal
 

@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,9 @@ def _read(row: Any, metric: Metric, params: Params) -> Vector:
         limit = pole(np.asarray(row).dtype, params["degrees"])
         if len(flat) != 2 or abs(flat[0]) > limit:
             raise ValueError(f"{flat} is not a (latitude, longitude)")
-    return np.array(flat, object).reshape(len(values), -1).tolist() if series else flat
+    return cast(
+        Vector, np.array(flat, object).reshape(len(values), -1).tolist() if series else flat
+    )
 
 
 def exact_matrix(x: Any, y: Any, metric: Metric, params: Params) -> list[list[Fraction]]:

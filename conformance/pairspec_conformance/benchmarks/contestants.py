@@ -3,7 +3,7 @@
 import functools
 import importlib.util
 import inspect
-from typing import Any
+from typing import Any, cast
 
 import pairspec
 from pairspec_conformance.adapters import ADAPTERS, Adapter, Bound
@@ -41,9 +41,9 @@ def bind(name: str, workload: Workload, x: Any, y: Any, **options: Any) -> Bound
     if isinstance(backend, Adapter):
         params = {key: value for key, value in params.items() if key in backend.parameters(metric)}
         method: Any = backend.bind_nearest if workload.operation == "nearest" else backend.bind
-        return method(*arguments, **params)  # type: ignore[no-any-return]
+        return cast(Bound | None, method(*arguments, **params))
     if name in built_in_backends():  # Through the public function, whose dispatch counts too.
         function = getattr(pairspec, workload.operation)
         return functools.partial(function, *arguments, backend=name, **options, **params)
     method = getattr(backend, workload.operation, None)
-    return method and functools.partial(method, *arguments, **params)  # type: ignore[no-any-return]
+    return method and functools.partial(method, *arguments, **params)

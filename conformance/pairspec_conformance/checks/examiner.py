@@ -117,7 +117,7 @@ class Examiner:
     def _gravest(
         trial: Trial, check: Check, cases: list[tuple[Level, Case]], found: Found
     ) -> Found:
-        """The first wrong value may be off in its last digits, where a later one is plain to see."""
+        """The first wrong value may be off in its last digits, and a later one plain to see."""
         for level, case in cases:
             if level is found[0] and not case.growth and found[2].gravity < 0.1:
                 with contextlib.suppress(Inapplicable):

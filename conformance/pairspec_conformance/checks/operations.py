@@ -70,8 +70,9 @@ def nearest(trial: Trial, case: Case, level: Level) -> None:
             for row in np.flatnonzero(wrong)[:1]:
                 raise Fault(
                     "wrong neighbours",
-                    f"with k={k}, gave row {row} the neighbours {j[row].tolist()}, but place {rank} "
-                    "belongs to another: nearest first, ties by index, each once, never the row itself",
+                    f"with k={k}, gave row {row} the neighbours {j[row].tolist()}, but place "
+                    f"{rank} belongs to another: nearest first, ties by index, each once, and "
+                    "never the row itself",
                 )
             left[at] = False
 
@@ -87,6 +88,6 @@ def within(trial: Trial, case: Case, level: Level) -> None:
         for i, j in np.argwhere(np.where(stored, low > threshold, high <= threshold))[:1]:
             raise Fault(
                 "wrong neighbours",
-                f"with threshold={threshold!r}, {'stored' if stored[i, j] else 'left out'} the pair "
-                f"[{i}, {j}], whose distance is {float(exact[i, j])!r}",
+                f"with threshold={threshold!r}, {'stored' if stored[i, j] else 'left out'} the "
+                f"pair [{i}, {j}], whose distance is {float(exact[i, j])!r}",
             )

@@ -4,7 +4,7 @@ import functools
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def _cast(rows: Array, d: Draw) -> Array:
     if d.dtype.kind == "u" and rows.dtype.kind == "f":
         rows = np.abs(rows)
     with np.errstate(under="ignore"):
-        return np.clip(rows.astype(float), *d.ends).astype(d.dtype)
+        return cast(Array, np.clip(rows.astype(float), *d.ends).astype(d.dtype))
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ _SERIES_VALUES = 64
 
 def _open(path: PathLike) -> Array:
     try:
-        return np.lib.format.open_memmap(path, mode="r")  # type: ignore[no-any-return,no-untyped-call]
+        return np.lib.format.open_memmap(path, mode="r")
     except OSError as error:
         raise CannotJudge(f"{path} cannot be read: {error.strerror}") from None
     except Exception as error:

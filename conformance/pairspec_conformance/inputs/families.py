@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -90,15 +90,15 @@ def offset(d: Draw) -> Array:
     size = 10 ** (digits * (0.15 + 0.8 * (d.turn * 0.618 % 1)))
     # One offset; one in a single column; and clusters, which centring does not help.
     where = (1, np.arange(d.shape[1]) == 0, d.rng.choice([-1, 1, 1, 0], (d.shape[0], 1)))
-    return size * where[d.turn % 3] + (d.noise() if d.turn % 2 else d.integers(-9, 9))  # type: ignore[no-any-return]
+    return size * where[d.turn % 3] + (d.noise() if d.turn % 2 else d.integers(-9, 9))
 
 
 def near_duplicates(d: Draw) -> Array:
     if d.whole:
-        return d.integers(1, 100)[0] - d.some(0.2).astype(np.uint8)
+        return cast(Array, d.integers(1, 100)[0] - d.some(0.2).astype(np.uint8))
     row = (d.noise()[0] * 10 ** d.rng.uniform(0, 2)).astype(d.dtype)
     if d.turn % 4 == 3:
-        return np.where(d.some(0.3), np.nextafter(row, d.dtype.type(0)), row)
+        return cast(Array, np.where(d.some(0.3), np.nextafter(row, d.dtype.type(0)), row))
     gaps = d.per_row(math.log10(np.finfo(d.dtype).eps) if d.turn % 2 else -3, -1)
     rows: Array = row * (1 + gaps * d.noise())
     rows[-1] = rows[0] if d.turn % 3 == 0 else rows[-1]
@@ -109,9 +109,11 @@ def aligned(d: Draw) -> Array:
     """Parallel, opposite and orthogonal rows, at which a range is most easily left."""
     rows = d.integers(1, 9) if d.whole else np.abs(d.noise()) + 0.1
     if d.turn % 3 == 2:
-        return rows * (np.arange(d.shape[1]) % d.shape[0] == np.arange(d.shape[0])[:, None])  # type: ignore[no-any-return]
+        return cast(
+            Array, rows * (np.arange(d.shape[1]) % d.shape[0] == np.arange(d.shape[0])[:, None])
+        )
     factors = [1, 3, 7, -1, -3] if d.ends[0] < 0 and d.turn % 3 else [1, 3, 7]
-    return rows[0].astype(float) * d.rng.choice(factors, (d.shape[0], 1))  # type: ignore[no-any-return]
+    return cast(Array, rows[0].astype(float) * d.rng.choice(factors, (d.shape[0], 1)))
 
 
 def scales(d: Draw) -> Array:
@@ -173,7 +175,7 @@ def big_integers(d: Draw) -> Array:
 
 def degenerate(d: Draw) -> Array:
     rows = plain(d)
-    rows[[[0, -1], [0], [-1], slice(None)][d.turn % 4]] = 0  # type: ignore[index]
+    rows[[[0, -1], [0], [-1], list(range(len(rows)))][d.turn % 4]] = 0
     return rows
 
 
@@ -197,7 +199,9 @@ def far_apart(d: Draw) -> Array:
 
 
 def spike(d: Draw) -> Array:
-    return np.array([[1, 0]] * d.shape[0]) + np.eye(d.shape[0], 2, 1) * min(3, d.ends[1])
+    return cast(
+        Array, np.array([[1, 0]] * d.shape[0]) + np.eye(d.shape[0], 2, 1) * min(3, d.ends[1])
+    )
 
 
 def shifted(d: Draw) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def antipodes(d: Draw) -> Array:
     rows: Array = np.tile([latitude, longitude], (d.shape[0], 1))
     rows[1::2] = -latitude, longitude - math.copysign(0.5, longitude)
     rows[-1] = rows[1]
-    return rows + d.noise() * d.per_row(-12, -3) * (d.turn % 3 > 0)  # type: ignore[no-any-return]
+    return cast(Array, rows + d.noise() * d.per_row(-12, -3) * (d.turn % 3 > 0))
 
 
 @_in_turns
@@ -75,4 +76,4 @@ PLACES: dict[Family, Family] = {
     families.aligned: antipodes,
     families.offset: seams,
 }
-"""What stands in for a general family on the sphere. The others only have their latitude clipped."""
+"""What stands in for a general family on the sphere. The others have their latitude clipped."""

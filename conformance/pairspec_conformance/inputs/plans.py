@@ -10,7 +10,7 @@ from pairspec_conformance.inputs import families as f
 from pairspec_conformance.inputs.builder import Builder
 from pairspec_conformance.inputs.cases import Case, Growth
 from pairspec_conformance.inputs.families import Family
-from pairspec_conformance.targets.calls import LAYOUTS
+from pairspec_conformance.targets.calls import EXOTIC_LAYOUTS, LAYOUTS
 from pairspec_reference.levels import Level
 from pairspec_reference.model import Domain
 
@@ -124,9 +124,10 @@ def itself(b: Builder) -> Planned:
 def layouts(b: Builder) -> Planned:
     for turn, layout in enumerate(LAYOUTS):
         if turn and (b.thorough or layout in ("fortran", "strided", "byte-swapped")):
-            yield BASIC, replace(b.case(f.plain, turn, (3, 2, 4)), layout=layout)
+            level = ROBUST if layout in EXOTIC_LAYOUTS else BASIC
+            yield level, replace(b.case(f.plain, turn, (3, 2, 4)), layout=layout)
             large = b.thorough and b.grown(f.plain, turn, Growth(67, 131, 35))
-            yield BASIC, replace(large, layout=layout) if large else None
+            yield level, replace(large, layout=layout) if large else None
             for level, family in _hard_families(b) if b.thorough and turn < 4 else ():
                 yield level, replace(b.case(family, turn, (2, 2, 3)), layout=layout)
 
@@ -152,8 +153,8 @@ def large(b: Builder) -> Planned:
         if case and b.metric.domain in (Domain.DIRECTIONS, Domain.SETS):
             case = replace(case, y=np.array([case.x[0], np.arange(3) == 0], case.x.dtype))
         yield ACCURATE, case and replace(case, x=case.x[:1])
-    shapes = (_DEEP, _SQUARE, Growth(1030, 9, 131), _BROAD) if b.thorough else (_DEEP,)
-    hard = itertools.product(range(b.effort), _hard_families(b), shapes)
+    fewer = [_DEEP, _SQUARE, Growth(1030, 9, 131), _BROAD] if b.thorough else [_DEEP]
+    hard = itertools.product(range(b.effort), _hard_families(b), fewer)
     for turn, (_, (level, family), growth) in enumerate(hard):
         yield level, b.grown(family, turn, growth)
 

@@ -82,8 +82,8 @@ class KnownFailures:
         if not self._document:
             self._document["version"] = KNOWN_VERSION
         content = self._document.unwrap()
-        for key in content.keys() - {"version", "failure"}:
-            raise CannotJudge(f"{path}: {unknown('key', key, ['version', 'failure'])}")
+        for name in content.keys() - {"version", "failure"}:
+            raise CannotJudge(f"{path}: {unknown('key', name, ['version', 'failure'])}")
         storage.require_version(content.get("version"), KNOWN_VERSION, path)
         entries = content.get("failure", [])
         if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):

@@ -115,7 +115,7 @@ class Report:
         return self.passed
 
     def reached(self, metric: str | None = None, dtype: str | None = None) -> str:
-        """The level reached overall, or on one metric or dtype: its name, "none" or "unsupported"."""
+        """The level reached, overall or on one metric or dtype; or "none" or "unsupported"."""
         return level_reached(
             r for r in self.results if metric in (None, r.metric) and dtype in (None, r.dtype)
         )
@@ -138,7 +138,7 @@ def _stored_result(result: Result) -> dict[str, Any]:
     }
     stored |= {"level": result.level and str(result.level)} | (
         {"note": result.note} if result.note else {}
-    )  # type: ignore[operator]
+    )
     if failure := result.failure:
         stored["failure"] = asdict(failure.fault) | {
             "level": str(failure.level),

@@ -99,7 +99,7 @@ LAYOUTS: dict[str, Callable[[Array], Array]] = {
 }
 
 EXOTIC_LAYOUTS = ("unaligned", "byte-swapped")
-"""A target may refuse these, but not misread them."""
+"""At `robust`, a target may refuse these but not misread them."""
 
 
 def lay_out(batch: Any, layout: str) -> Any:

@@ -5,7 +5,7 @@ import pickle
 import sys
 import time
 from collections.abc import Sequence
-from typing import IO, Any, Protocol
+from typing import IO, Any, Protocol, cast
 
 import cloudpickle
 
@@ -125,7 +125,7 @@ class Worker:
         return reply
 
     def call(self, call: Call) -> Outcome:
-        return self._supervisor.ask(_pickled(call))  # type: ignore[no-any-return]
+        return cast(Outcome, self._supervisor.ask(_pickled(call)))
 
     def close(self) -> None:
         self._supervisor.close()

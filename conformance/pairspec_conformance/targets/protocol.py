@@ -5,7 +5,7 @@ import itertools
 import json
 import math
 import shlex
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def _exchange(request: dict[str, Any], longest: int) -> Exchange:
                 "bad reply",
                 f"sent a malformed reply ({type(error).__name__}: {error}): {line[:120]!r}",
             ) from None
-        return reply  # type: ignore[no-any-return]
+        return cast(dict[str, Any], reply)
 
     return exchange
 

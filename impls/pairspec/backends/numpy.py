@@ -1,6 +1,7 @@
 """The numpy backend: the direct formulas, broadcast over pieces that stay in the cache."""
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from pairspec.kernel import Kernel, Use
 
 
 class Broadcast(Kernel):
+    x: Array
+    y: Array
+
     def __init__(self, job: Job, use: Use) -> None:
         super().__init__(job, use)
         self.x, self.y = job.each(self.operand) if use is not Use.PAIRS else (job.x, job.y)
@@ -48,7 +52,7 @@ class Minkowski(Broadcast):
         ratios = np.multiply(gaps, 1 / np.maximum(top, 1e-300)[..., None], out=gaps).astype(
             np.float32
         )
-        return top * (ratios**p).sum(-1, dtype=float) ** (1 / p)  # type: ignore[no-any-return]
+        return cast(Array, top * (ratios**p).sum(-1, dtype=float) ** (1 / p))
 
 
 class Haversine(Broadcast):

@@ -1,6 +1,7 @@
 """The scipy backend: SciPy's routines, with what they get wrong avoided or marked for repair."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class Sum(Routine):
         super().__init__(job, use)
         self.name = "cityblock" if job.metric.name == "manhattan" else job.metric.name
         power = job.metric.degree(job.params)
-        self.lowest, self.highest = underflow_limit(float, max(power, 1)), np.finfo(float).max
+        self.lowest, self.highest = underflow_limit(float, max(power, 1)), sys.float_info.max
         if self.name == "minkowski":
             self.cost *= 30
             # The root is taken with 1 / p rounded, which errs by u times the result's logarithm.

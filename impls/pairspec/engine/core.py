@@ -50,10 +50,6 @@ class Engine:
             return ()
         return (*NUMERIC_DTYPES, "str") if declared.domain is Domain.LABELS else NUMERIC_DTYPES
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Without the compiled functions that it has met."""
-        return Engine, (self.name, self.kernels, self.instant)
-
     def read(
         self,
         x: Any,

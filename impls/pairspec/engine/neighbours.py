@@ -22,7 +22,7 @@ def require_k(k: Any, n: int, m: int, symmetric: bool, name: str = "k") -> None:
         raise TypeError(f"{name} must be an integer, not {k!r}")
     if k < 1:
         raise ValueError(f"{name} must be at least 1, not {k}")
-    if n and k > m - symmetric:
+    if n and int(k) > m - symmetric:
         rows = f"each row of x has only {m - 1} others" if symmetric else f"y has only {m} rows"
         raise ValueError(f"{name}={k} neighbours were asked for, but {rows}")
 

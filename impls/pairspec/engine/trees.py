@@ -1,7 +1,7 @@
 """Shortlisting with SciPy's k-d tree, in few dimensions."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -110,7 +110,7 @@ class Tree:
             if job.symmetric:
                 exact[j == i[:, None]] = np.nan
             distances[i], indices[i] = best(exact, j, k)
-            return rows[~sure]
+            return cast(Array, rows[~sure])
 
         def work(part: slice) -> None:
             rows, asked = ours.indices[part], min(wanted + 1, self._tree.n)

@@ -71,7 +71,7 @@ class Guarded(Norm):
         return math.prod(self.job.shape) * self.job.terms >= _WORTH_A_SAMPLE and not self.job.wide
 
     def shortcut_pays(self, shortest: int) -> bool:
-        """It needs long rows to beat the direct sum, and loses too many digits on very long ones."""
+        """It needs long rows to beat the direct sum, and loses digits on very long ones."""
         fits = shortest <= self.job.terms <= 4 * LONG_ROW and min(self.job.shape) >= 64
         return fits and self.worth_a_sample()
 
@@ -230,7 +230,7 @@ class Cosine(Guarded):
         return values
 
     def _inverse_norms(self, rows: Array, dtype: np.dtype[Any] = FLOAT64) -> Array:
-        return 1 / np.sqrt(rowwise.squared_norms(rows, dtype, self.job.workers))  # type: ignore[no-any-return]
+        return 1 / np.sqrt(rowwise.squared_norms(rows, dtype, self.job.workers))
 
     def tile_plan(self) -> Plan:
         plan = self.plan("cosine_by_norms")

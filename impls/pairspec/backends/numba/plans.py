@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Plan:
             left = right = np.zeros(max(out.shape), out.dtype if single else FLOAT64)
         partial = left.dtype if x.shape[1] <= LONG_ROW else FLOAT64
         function = drivers.tiles(self.recipe, x.dtype, left.dtype, partial, out.dtype)
-        return function(x, y, left, right, self.param, self.floor, upper, out)  # type: ignore[no-any-return]
+        return cast(bool, function(x, y, left, right, self.param, self.floor, upper, out))
 
 
 class Planned(Kernel):
@@ -112,7 +112,7 @@ class Planned(Kernel):
 
     def _listed(self, plan: Plan, i: Array, j: Array) -> Array:
         function = drivers.listed(plan.recipe, plan.x.dtype)
-        return function(plan.param, plan.floor, plan.x, plan.y, i, j)  # type: ignore[no-any-return]
+        return cast(Array, function(plan.param, plan.floor, plan.x, plan.y, i, j))
 
     def mirror(self, matrix: Array, rows: slice, columns: slice) -> None:
         drivers.mirror(matrix.dtype)(matrix, rows.start, rows.stop, columns.start, columns.stop)

@@ -210,7 +210,7 @@ def _rounded_unit_squares(s: Sums, g: Given) -> Vec:
 
 
 def _arc(s: Sums, g: Given) -> Vec:
-    """From the shorter of the chords to a point and to its antipode, as the arcsine is then tame."""
+    """From the shorter of the chords to a point and to its antipode, where the arcsine is tame."""
     near, far = s
     angle = 2 * elementary.arcsine_of_root(near.minimum(far) * 0.25)
     return (near < far).choose(angle, math.pi - angle) * g.param

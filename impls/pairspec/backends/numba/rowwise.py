@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,7 +20,7 @@ _WORTH_THREADS = 2**22
 
 @functools.cache
 def _spread(offset: float) -> Array:
-    return (np.arange(_SAMPLE) * 0.618034 + offset) % 1  # type: ignore[no-any-return]
+    return (np.arange(_SAMPLE) * 0.618034 + offset) % 1
 
 
 def samples(x: Array, y: Array) -> tuple[Array, Array]:
@@ -30,7 +30,7 @@ def samples(x: Array, y: Array) -> tuple[Array, Array]:
 
 def median(rows: Array) -> Array:
     """One of each column's values, so that integers stay integers when it is subtracted."""
-    return np.sort(rows, axis=0)[len(rows) // 2].astype(float)  # type: ignore[no-any-return]
+    return cast(Array, np.sort(rows, axis=0)[len(rows) // 2].astype(float))
 
 
 def _in_parts(work: Callable[[slice], Any], rows: Array, workers: int) -> None:
@@ -51,7 +51,7 @@ def norms(
     fill = with_floor(Plan(recipe, origin, rows), result.dtype).by_rows(result.dtype)
     _in_parts(lambda part: fill(origin, rows[part], result[:, part]), rows, workers)
     result[result > np.finfo(result.dtype).max / 8] = np.nan
-    return result[0]  # type: ignore[no-any-return]
+    return cast(Array, result[0])
 
 
 def squared_norms(

@@ -1,5 +1,6 @@
 """The processor that Numba compiles for, and compiling for it through a cache that is safe."""
 
+import contextlib
 import functools
 import hashlib
 import re
@@ -50,10 +51,8 @@ def compile_cached(function: Callable[..., Any], signature: Any, *variant: objec
     name = "_".join(map(str, (function.__name__, *variant, _fingerprint())))
     function.__name__ = function.__qualname__ = re.sub(r"\W", "_", name)
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    try:
+    with contextlib.suppress(RuntimeError):  # If no folder is writable, each process compiles.
         dispatcher.enable_caching()
-    except RuntimeError:  # No folder is writable, so every process compiles for itself.
-        pass
     dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher

@@ -7,7 +7,7 @@ vector may be several registers wide, and LLVM splits it to fit any processor.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -143,11 +143,11 @@ class Vec:
         return joined(counts).view(self.dtype)
 
     def dot_of_halves(self, other: "Vec") -> "Vec":
-        """Each 32-bit lane holds two 16-bit integers: the sum of their products. One instruction."""
+        """Each 32-bit lane holds two 16-bit integers: the sum of their products."""
         products = self.view("int16").astype("int32") * other.view("int16").astype("int32")
         return products.pick(range(0, products.lanes, 2)) + products.pick(
             range(1, products.lanes, 2)
-        )  # type: ignore[no-any-return]
+        )
 
     def fma(self, factor: Any, addend: Any) -> "Vec":
         """self · factor + addend, fused where the processor can."""
@@ -155,15 +155,15 @@ class Vec:
 
     def maximum(self, other: Any) -> "Vec":
         """The larger; `other` if either is NaN, which makes it one instruction on x86."""
-        return (self > other).choose(self, other)
+        return cast("Vec", (self > other).choose(self, other))
 
     def minimum(self, other: Any) -> "Vec":
-        return (self < other).choose(self, other)
+        return cast("Vec", (self < other).choose(self, other))
 
     def choose(self, yes: Any, no: Any) -> "Vec":
         """For a mask: `yes` where it is set, else `no`."""
         model = yes if isinstance(yes, Vec) else no
-        return model._new(  # type: ignore[no-any-return]
+        return model._new(
             self.builder.select(self.value, model.like(yes).value, model.like(no).value)
         )
 

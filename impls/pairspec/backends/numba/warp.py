@@ -3,7 +3,7 @@
 import functools
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba import types
@@ -56,9 +56,9 @@ def _advance(
             cell = ((limits[0] <= j) & (limits[1] >= j)).choose(cell, endless)
         least.row(j).store(cell)
         running.set([cell, up])
-    with when(first > last):  # No cell is allowed, so no path goes on.
-        with loop(0, least.shape[0]) as j:
-            least.row(j).store(endless)
+    # If no cell is allowed, no path goes on.
+    with when(first > last), loop(0, least.shape[0]) as j:
+        least.row(j).store(endless)
 
 
 @register_jitable(_nrt=False)  # type: ignore[untyped-decorator]
@@ -73,7 +73,7 @@ def _pack(
             column = np.uint64(c * len(held) + lane)
             for t in range(length):
                 packed[np.uint64(t), column] = values[np.uint64(start + t), np.uint64(c)]
-    return length  # type: ignore[no-any-return]
+    return cast(tuple[int, int], length)
 
 
 @functools.cache
