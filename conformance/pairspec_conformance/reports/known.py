@@ -92,7 +92,7 @@ class KnownFailures:
             try:
                 if (key := _key(entry)) in self._tables:
                     raise ValueError("{} on {} is listed twice".format(*key))
-                self._tables[key] = self._document["failure"][number]  # type: ignore[index]
+                self._tables[key] = self._document["failure"][number]
                 if entry.get("fixed") is not True:
                     self.entries[key] = _known(entry)
             except (ValueError, TypeError) as error:

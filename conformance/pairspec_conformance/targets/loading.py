@@ -36,7 +36,7 @@ def _module_from_file(path: Path) -> Any:
 
 
 def load(name: str) -> Any:
-    """The object that is named: a backend, an adapter, `module:attribute` or `file.py:attribute`."""
+    """What is named: a backend, an adapter, `module:attribute` or `file.py:attribute`."""
     place, colon, attribute = name.strip().rpartition(":")
     if colon:
         if place.lower().endswith(".py"):

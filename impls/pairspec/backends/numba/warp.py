@@ -3,7 +3,7 @@
 import functools
 import math
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -64,7 +64,7 @@ def _advance(
 @register_jitable(_nrt=False)  # type: ignore[untyped-decorator]
 def _pack(
     values: Array, starts: Array, series: int, lane: int, held: Array, packed: Array
-) -> tuple[int, int]:
+) -> int:
     """Put a series into a lane, unless it is there already. Returns its length."""
     start, length = starts[series], starts[series + 1] - starts[series]
     if held[lane] != series:
@@ -73,7 +73,7 @@ def _pack(
             column = np.uint64(c * len(held) + lane)
             for t in range(length):
                 packed[np.uint64(t), column] = values[np.uint64(start + t), np.uint64(c)]
-    return cast(tuple[int, int], length)
+    return int(length)
 
 
 @functools.cache
