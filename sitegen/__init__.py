@@ -1,0 +1,1 @@
+"""Builds the generated parts of the site. Only `hooks.py` knows MkDocs."""

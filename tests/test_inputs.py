@@ -282,6 +282,11 @@ def test_no_value_is_rounded_on_the_way_in(backend, x, y):
     assert pairspec.cdist(x, y, "hamming", backend=backend).tolist() == [[1]]
 
 
+def test_any_name_may_be_a_columns():
+    frame = pd.DataFrame({"nnz": [0, 3], "column_names": [0, 4]})
+    assert pairspec.pdist(frame).tolist() == [5]
+
+
 def test_labels_of_any_kind(backend):
     frame = pd.DataFrame(
         {"c": pd.Categorical(["a", "b"]), "n": [1, 1], "s": ["1", "1"], "z": [0.0, -0.0]}

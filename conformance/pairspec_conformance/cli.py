@@ -164,15 +164,15 @@ def _explain(arguments: argparse.Namespace) -> None:
 
 
 def _bench(arguments: argparse.Namespace) -> None:
-    from pairspec_conformance.benchmarks import contest
+    from pairspec_conformance.benchmarks import contest, figures
 
     with _progress() as progress:
-        figures = contest.run(
+        measured = contest.run(
             arguments.target, arguments.peer, arguments.metric, arguments.match, progress
         )
-    print(contest.render(figures))
+    print(figures.render(measured))
     if arguments.json:
-        write_json(arguments.json, figures)
+        write_json(arguments.json, measured)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -45,9 +45,9 @@ def exceeds_float64(values: Array) -> bool:
 
 def column_names(data: Any) -> list[Any] | None:
     """The column names of a data frame; None for anything else."""
-    names = getattr(data, "column_names" if hasattr(data, "schema") else "columns", None)
-    names = getattr(data, "columns", None) if names is None else names
-    return None if names is None else list(names)
+    # Asked of the type, since pandas would answer with a column or an entry of that name.
+    found = [name for name in ("column_names", "columns") if hasattr(type(data), name)]
+    return list(getattr(data, found[0])) if found else None
 
 
 def require_same_columns(x: Any, y: Any) -> None:
@@ -103,7 +103,7 @@ def as_array(data: Any, name: str) -> Array:
     """Anything array-like as an array. It is of objects where no dtype holds every value."""
     if type(data) is np.ndarray:
         array = data
-    elif hasattr(data, "nnz"):
+    elif hasattr(type(data), "nnz"):
         raise TypeError(f"{name} is a sparse matrix; pass {name}.toarray()")
     elif (names := column_names(data)) is not None:
         array = _from_frame(data, names)

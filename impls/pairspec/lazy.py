@@ -49,7 +49,7 @@ class _Task:
         found = np.full((len(x), k), np.nan, complex)
         job = engine.read(x, None if own else y, self.metric, workers=self.workers, **self.params)
         if k := min(k, len(y) - own):
-            found.real[:, :k], indices = engine.ranked(job, k)
+            found.real[:, :k], indices = engine.ranked(job, k, float)
             found.imag[:, :k] = indices + j
         return found
 

@@ -4,7 +4,6 @@ import math
 import os
 import platform
 import re
-import statistics
 import time
 import warnings
 from collections.abc import Sequence
@@ -16,9 +15,9 @@ import threadpoolctl
 
 from pairspec_conformance.adapters import Bound
 from pairspec_conformance.benchmarks.contestants import bind, contestant, installed_peers
-from pairspec_conformance.benchmarks.workloads import MEAN_TARGET, TINY, WORKLOADS, Workload
+from pairspec_conformance.benchmarks.figures import geometric_mean
+from pairspec_conformance.benchmarks.workloads import TINY, WORKLOADS, Workload
 from pairspec_conformance.errors import CannotJudge
-from pairspec_conformance.reports.text import printable, table
 from pairspec_conformance.runner import Progress, check
 from pairspec_conformance.targets.host import peak_memory
 from pairspec_reference import SPEC_VERSION, find_metric
@@ -102,17 +101,6 @@ def _machine() -> dict[str, Any]:
     }
 
 
-def _mean(cells: list[dict[str, Any]]) -> float | None:
-    """Each kind of matrix work counts once, however many workloads it has."""
-    kinds: dict[str, list[float]] = {}
-    for cell in cells:
-        if cell["in_mean"] and cell["ratio"]:
-            kinds.setdefault(cell["kind"], []).append(cell["ratio"])
-    return (
-        statistics.geometric_mean(map(statistics.geometric_mean, kinds.values())) if kinds else None
-    )
-
-
 def run(
     target: str, peers: Sequence[str] | None, metrics: Sequence[str], match: str, progress: Progress
 ) -> dict[str, Any]:
@@ -151,69 +139,5 @@ def run(
         "versions": versions,
         "levels": levels,
         "cells": cells,
-        "geometric_mean": _mean(cells),
+        "geometric_mean": geometric_mean(cells),
     }
-
-
-def _duration(seconds: float) -> str:
-    return (
-        f"{seconds * 1e6:.3g} µs"
-        if seconds < 1e-3
-        else f"{seconds * 1e3:.{1 + (seconds < 0.01)}f} ms"
-    )
-
-
-def rows(figures: dict[str, Any]) -> list[list[str]]:
-    """The table, headings first."""
-    lines = [
-        [
-            "workload",
-            "time",
-            "memory",
-            "level",
-            "fastest peer",
-            "time",
-            "memory",
-            "level",
-            "ratio",
-            "target",
-        ]
-    ]
-    for cell in figures["cells"]:
-
-        def side(name: str, cell: dict[str, Any] = cell) -> list[str]:
-            level = figures["levels"][name][f"{cell['metric']} {cell['dtype']}"]
-            return [
-                _duration(cell["seconds"][name]),
-                f"{cell['bytes'][name] / 2**20:.0f} MB",
-                level,
-            ]
-
-        line = [cell["name"], *side(figures["target"])]
-        if cell["rival"]:
-            aim = (
-                f"{cell['target']:g}×{' missed' * (cell['ratio'] < cell['target'])}"
-                if cell["target"]
-                else ""
-            )
-            line += [cell["rival"], *side(cell["rival"]), f"{cell['ratio']:.2f}×", aim]
-        lines.append(line + [""] * (len(lines[0]) - len(line)))
-    return lines
-
-
-def hardware(figures: dict[str, Any]) -> str:
-    machine = figures["machine"]
-    peers = ", ".join(f"{name} {number}" for name, number in figures["versions"].items() if number)
-    return (
-        f"{machine['cpu']}, {machine['cores']} cores; BLAS: {', '.join(machine['blas'])}; "
-        f"Python {machine['python']}, Numba {machine['numba']}; {peers}"
-    )
-
-
-def render(figures: dict[str, Any]) -> str:
-    parts = [f"{figures['target']} on {hardware(figures)}", table(rows(figures))]
-    if mean := figures["geometric_mean"]:
-        parts.append(
-            f"Geometric mean over the kinds of matrix work: {mean:.2f}× (target {MEAN_TARGET:g}×)."
-        )
-    return printable("\n\n".join(parts))

@@ -25,16 +25,10 @@ def words_of(result: Result) -> str:
     return checks[result.check].words if result.check in checks else ""
 
 
-def describe(result: Result) -> str:
-    """One result that is not a pass, with all that is known about it."""
-    if result.status is Status.FIXED:
-        return (
-            f"{result.id} on {result.dtype} is listed as a known failure, but now passes. Remove "
-            "its entry, or run with --update-known-failures."
-        )
+def account(result: Result) -> str:
+    """A failure in words and figures."""
     failure = result.failure
-    if failure is None:
-        return printable(f"{result.id} on {result.dtype}: {result.status}. {result.note}".strip())
+    assert failure
     fault, case = failure.fault, failure.case
     facts = [("call", failure.call)]
     if case.growth:
@@ -48,10 +42,22 @@ def describe(result: Result) -> str:
         facts += [("got", repr(fault.got)), ("exact", repr(fault.exact))]
         facts.append(("allowed", "{!r} to {!r}".format(*fault.allowed)))
     facts += [("note", result.note)] * bool(result.note)
+    lines = [words_of(result), f"The target {fault.message}", textwrap.indent(table(facts), "  ")]
+    return printable("\n".join(filter(None, lines)))
+
+
+def describe(result: Result) -> str:
+    """One result that is not a pass, with all that is known about it."""
+    if result.status is Status.FIXED:
+        return (
+            f"{result.id} on {result.dtype} is listed as a known failure, but now passes. Remove "
+            "its entry, or run with --update-known-failures."
+        )
+    failure = result.failure
+    if failure is None:
+        return printable(f"{result.id} on {result.dtype}: {result.status}. {result.note}".strip())
     heading = f"{result.status.upper()} {result.id} on {result.dtype}, at level {failure.level}"
-    body = [words_of(result), f"The target {fault.message}", textwrap.indent(table(facts), "  ")]
-    body_text = textwrap.indent("\n".join(filter(None, body)), "  ")
-    return printable(f"{heading}\n{body_text}\n\n{failure.snippet}")
+    return printable(f"{heading}\n{textwrap.indent(account(result), '  ')}\n\n{failure.snippet}")
 
 
 def _levels(report: Report) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from pairspec import warping
 from pairspec.engine import matrices, neighbours, results
@@ -115,13 +116,11 @@ class Engine:
     def nearest(self, x: Any, y: Any, k: int, metric: str, **options: Any) -> tuple[Array, Array]:
         job = self.read(x, y, metric, **options)
         neighbours.require_k(k, *job.shape, job.symmetric)
-        distances, indices = self.ranked(job, int(k))
-        with np.errstate(over="ignore", under="ignore"):
-            return distances.astype(job.dtype, copy=False), indices
+        return self.ranked(job, int(k), job.dtype)
 
-    def ranked(self, job: Job, k: int) -> tuple[Array, Array]:
-        """As `nearest`, with the float64 distances that decided the order."""
-        return neighbours.nearest(Shortlist(job, self._kernel), k)
+    def ranked(self, job: Job, k: int, dtype: DTypeLike) -> tuple[Array, Array]:
+        """As `nearest`. In float64, the distances are those that decided the order."""
+        return neighbours.nearest(Shortlist(job, self._kernel), k, dtype)
 
     def within(self, x: Any, y: Any, threshold: float, metric: str, **options: Any) -> Any:
         job = self.read(x, y, metric, **options)

@@ -2,9 +2,11 @@
 
 import math
 import numbers
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from pairspec import threads
 from pairspec.engine import blocks, results
@@ -51,7 +53,7 @@ def _admit(found: Found, i: Array, j: Array, values: Array) -> Found:
     return best(distances, indices, k)
 
 
-def _by_row(parts: list[tuple[Array, ...]], height: int) -> list[Array]:
+def _by_row(parts: Sequence[tuple[Array, ...]], height: int) -> list[Array]:
     """Lists of rows and what goes with them, joined and grouped by row."""
     joined = list(map(np.concatenate, zip(*parts, strict=True)))
     order = np.argsort(joined[0].astype(np.min_scalar_type(height)), kind="stable")
@@ -123,11 +125,11 @@ def _strips(shortlist: Shortlist, tallest: int) -> tuple[list[Block], int, int]:
     return [(r, c) for r in rows for c in columns], workers, entries
 
 
-def nearest(shortlist: Shortlist, k: int) -> Found:
+def nearest(shortlist: Shortlist, k: int, dtype: DTypeLike) -> Found:
     job = shortlist.job
     n = len(job.x)
     results.require_room(16 * n * k, f"the result for {n} rows and k={k}", _WAYS_OUT)
-    distances, indices = np.empty((n, k)), np.empty((n, k), np.intp)
+    distances, indices = np.empty((n, k), dtype), np.empty((n, k), np.intp)
     if not n:
         job.require_finite()
     elif tree := Tree.for_nearest(shortlist, k):
@@ -147,7 +149,8 @@ def nearest(shortlist: Shortlist, k: int) -> Found:
             strip = [p for p, (rows, _) in zip(parts, tasks, strict=True) if rows.start == start]
             rows = slice(start, start + len(strip[0][0]))
             near, which = map(np.hstack, zip(*strip, strict=True))
-            distances[rows], indices[rows] = best(near, which, k)
+            with np.errstate(all="ignore"):
+                distances[rows], indices[rows] = best(near, which, k)
     return distances, indices
 
 
@@ -160,7 +163,18 @@ def _expect_room(shortlist: Shortlist, threshold: float) -> None:
         if hits >= 16:
             pairs = n * m * hits / len(i)
             what = f"holding the about {pairs:.1e} pairs within the threshold {threshold}"
-            results.require_room(24 * pairs, what, _WAYS_OUT)
+            results.require_room(12 * pairs, what, _WAYS_OUT)
+
+
+def _drained(parts: list[list[Array]]) -> list[Array]:
+    """Their concatenations, grown in place as the parts are let go, so as not to hold both."""
+    parts.reverse()
+    wholes = [np.empty(0, array.dtype) for array in parts[0]]
+    while parts:
+        for whole, array in zip(wholes, parts.pop(), strict=True):
+            whole.resize(len(whole) + len(array), refcheck=False)
+            whole[len(whole) - len(array) :] = array
+    return wholes
 
 
 def within(shortlist: Shortlist, threshold: float) -> Any:
@@ -181,28 +195,28 @@ def within(shortlist: Shortlist, threshold: float) -> Any:
         tasks, workers, entries = _strips(shortlist, tallest=2**15)
     index = np.int32 if m < 2**31 else np.int64
 
-    def shortlisted(rows: slice, columns: slice) -> list[tuple[Array, ...]]:
+    def shortlisted(rows: slice, columns: slice) -> Iterator[tuple[Array, Array]]:
         if tree:
-            return [tree.within(rows, threshold)]
+            yield tree.within(rows, threshold)
+            return
         cutoff = shortlist.cutoff(np.full(rows.stop - rows.start, threshold))
-        width = max(1, entries // len(cutoff))
-        parts = blocks.spans(columns.start, columns.stop, width)
-        found = (shortlist.candidates(shortlist.scores(rows, part), cutoff) for part in parts)
-        return [(i, j + part.start) for part, (i, j) in zip(parts, found, strict=True)]
+        for part in blocks.spans(columns.start, columns.stop, max(1, entries // len(cutoff))):
+            i, j = shortlist.candidates(shortlist.scores(rows, part), cutoff)
+            yield i, j + part.start
 
-    def work(block: Block) -> tuple[Array, Array, Array]:
-        rows = block[0]
+    def work(block: Block) -> list[Array]:
+        rows, kept = block[0], []
         height = rows.stop - rows.start
-        i, j = _by_row(shortlisted(*block), height)
-        exact = shortlist.decide(i + rows.start, j)
-        values = exact.astype(job.dtype, copy=False)
-        # A threshold may have been taken from an exact distance or from a float32 result.
-        keep = np.minimum(exact, values) <= threshold
-        return np.bincount(i[keep], minlength=height), j[keep].astype(index), values[keep]
+        for i, j in shortlisted(*block):
+            exact = shortlist.decide(i + rows.start, j) if len(i) else np.empty(0)
+            values = exact.astype(job.dtype, copy=False)
+            # A threshold may have been taken from an exact distance or from a float32 result.
+            keep = np.minimum(exact, values) <= threshold
+            kept.append((i[keep].astype(np.uint16), j[keep].astype(index), values[keep]))
+        i, j, values = _by_row(kept, height)
+        return [np.bincount(i, minlength=height), j, values]
 
-    parts = threads.run(work, tasks, workers, job.progress)
-    counts, columns, values = map(np.concatenate, zip(*parts, strict=True))
-    del parts
+    counts, columns, values = _drained(threads.run(work, tasks, workers, job.progress))
     if len(counts) > n:  # The rows were split along y, so their pieces must be brought together.
         owners = np.concatenate([np.arange(rows.start, rows.stop) for rows, _ in tasks])
         i = np.repeat(owners, counts)

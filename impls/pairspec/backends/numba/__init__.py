@@ -5,12 +5,14 @@ from dataclasses import replace
 from pairspec import forms, formulas
 from pairspec.backends.numba import counts, geometry, warp
 from pairspec.backends.numba.plans import Plan, Planned
+from pairspec.backends.numba.recipes import RECIPES
 from pairspec.engine import Engine
 from pairspec.engine.core import KernelFactory
 from pairspec.engine.small import Instant
 from pairspec.inputs import Array
 from pairspec.job import Job
 from pairspec.kernel import Use
+from pairspec_reference.catalogue import METRICS
 
 
 class Haversine(Planned):
@@ -26,10 +28,11 @@ class Haversine(Planned):
 
 
 _KERNELS: dict[str, KernelFactory] = {
+    # A metric on points needs no more than a recipe of its name, unless it has shortcuts.
+    **{name: geometry.Norm for name in METRICS if name in RECIPES},
     "euclidean": geometry.Euclidean,
     "sqeuclidean": geometry.Euclidean,
     "manhattan": geometry.Manhattan,
-    "chebyshev": geometry.Norm,
     "minkowski": geometry.minkowski,
     "cosine": geometry.Cosine,
     "hamming": counts.hamming,

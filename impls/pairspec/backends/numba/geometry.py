@@ -26,13 +26,12 @@ _COARSE_NORM = 30_000
 
 
 class Norm(Planned):
-    """Chebyshev, and what all of these metrics share."""
+    """Runs the recipe that has the metric's name. Its rows are watched for NaN and infinity."""
 
     def __init__(self, job: Job, use: Use) -> None:
         self.use = use
         super().__init__(job, use)
-        swallows_nan = ("chebyshev", "minkowski")  # Their maximum does, unless it is watched.
-        self.exposes_non_finite = not self.tiles or self.tiles.recipe not in swallows_nan
+        self.exposes_non_finite = not self.tiles or RECIPES[self.tiles.recipe].exposes_non_finite
 
     def recipe(self) -> str:
         return self.job.metric.name

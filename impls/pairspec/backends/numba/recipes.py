@@ -57,6 +57,9 @@ class Recipe:
     double: bool = False
     """Whether float32 rows are summed in float64."""
 
+    exposes_non_finite: bool = False
+    """Whether it is sure to finish with NaN if a row holds NaN or infinity."""
+
     def then(self, last: Callable[[Vec, Given], Vec]) -> "Recipe":
         return replace(self, finish=lambda s, g: last(self.finish(s, g), g))
 
@@ -86,14 +89,17 @@ MANHATTAN = Recipe(
     lambda s, a, b, g: (_add(s[0], abs(a - b), g),),
     lambda s, g: _trust(s[0] < math.inf, s[0]),
     spare=3,
+    exposes_non_finite=True,
 )
 CHEBYSHEV = Recipe(
     lambda s, a, b, g: (s[0].maximum(abs(_subtract(a, b, g))),), merges=(Vec.maximum,), spare=3
 )
 SQUARES = Recipe(
-    lambda s, a, b, g: (_add_square(s[0], a - b),), lambda s, g: _trust(_in_range(s[0], g), s[0])
+    lambda s, a, b, g: (_add_square(s[0], a - b),),
+    lambda s, g: _trust(_in_range(s[0], g), s[0]),
+    exposes_non_finite=True,
 )
-DOT = Recipe(lambda s, a, b, g: (a.fma(b, s[0]),), spare=0)
+DOT = Recipe(lambda s, a, b, g: (a.fma(b, s[0]),), spare=0, exposes_non_finite=True)
 
 
 def _guarded(s: Sums, g: Given) -> Vec:
@@ -113,11 +119,15 @@ def _manhattan_from_minima(s: Sums, g: Given) -> Vec:
 
 
 MANHATTAN_BY_MINIMA = Recipe(
-    lambda s, a, b, g: (_add(s[0], a.minimum(b), g),), _manhattan_from_minima, spare=2
+    lambda s, a, b, g: (_add(s[0], a.minimum(b), g),),
+    _manhattan_from_minima,
+    spare=2,
+    exposes_non_finite=True,
 )
 COARSE_SQUARES = Recipe(
     lambda s, a, b, g: (s[0] + a.dot_of_halves(b),),
     lambda s, g: s[0].fma(-2, g.right + g.left) * g.param,  # type: ignore[operator]
+    exposes_non_finite=True,  # It is only chosen for rows whose norms are finite.
 )
 
 
@@ -146,7 +156,7 @@ def _small_power(p: float) -> Recipe:
         value = s[0] * s[0] if p == 0.5 else elementary.root(s[0], p)
         return _trust(_in_range(s[0], g), (s[0] > 0).choose(value, 0))
 
-    return Recipe(step, finish, spare=4)
+    return Recipe(step, finish, spare=4, exposes_non_finite=True)
 
 
 def _any_power_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:

@@ -62,9 +62,7 @@ def _advance(
 
 
 @register_jitable(_nrt=False)  # type: ignore[untyped-decorator]
-def _pack(
-    values: Array, starts: Array, series: int, lane: int, held: Array, packed: Array
-) -> int:
+def _pack(values: Array, starts: Array, series: int, lane: int, held: Array, packed: Array) -> int:
     """Put a series into a lane, unless it is there already. Returns its length."""
     start, length = starts[series], starts[series + 1] - starts[series]
     if held[lane] != series:

@@ -1,0 +1,1 @@
+from pairspec_conformance.benchmarks.suite import *  # noqa: F403

@@ -1,0 +1,58 @@
+"""Every example in the docs runs as written, page by page, in an empty folder.
+
+A block with a title is a file. `python` and `pycon` blocks share one session. A line of an `sh`
+block must exit with 0, unless its comment says otherwise; installing is left out.
+"""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
+    if any(
+        language in ("python", "pycon", "sh") for language, *_ in BLOCK.findall(page.read_text())
+    )
+]
+
+
+def run_line(line):
+    if line.startswith("pip ") or ("node " in line and not shutil.which("node")):
+        return
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
+    done = subprocess.run(line, shell=True, env=environment, capture_output=True, text=True)
+    assert done.returncode == int(line.partition("# exits ")[2] or 0), (
+        line + done.stdout + done.stderr
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_examples(page, tmp_path, monkeypatch):
+    from pairspec import DistanceFactory
+
+    monkeypatch.setattr(DistanceFactory, "_classes", dict(DistanceFactory._classes))
+    monkeypatch.chdir(tmp_path)
+    session = {"__name__": "__main__"}
+    for language, title, code in BLOCK.findall(page.read_text()):
+        code = re.sub("<!-- file: (.*?) -->", lambda match: (ROOT / match[1]).read_text(), code)
+        if title:
+            Path(title).write_text(code)
+        elif language == "python":
+            exec(code, session)
+        elif language == "pycon":
+            example = doctest.DocTestParser().get_doctest(code, session, page.name, None, 0)
+            assert not doctest.DocTestRunner().run(example, clear_globs=False).failed
+            session |= example.globs
+        elif language == "sh":
+            for line in code.splitlines():
+                run_line(line)
