@@ -41,7 +41,7 @@ plugins:
             separate_signature: true
             docstring_section_style: list
 nav:
-  - index.md
+  - Overview: index.md
   - Specification:
       - spec/levels.md
       - spec/choosing.md

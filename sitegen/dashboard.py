@@ -2,7 +2,9 @@
 
 import importlib.util
 import json
+import os
 import re
+import urllib.parse
 from pathlib import Path
 
 from sitegen.evidence import STORED
@@ -19,7 +21,12 @@ def _contents(folder: Path) -> dict[str, bytes]:
 def store(published: Path) -> None:
     """Keep the data of what `asv publish` wrote, as one file."""
     data = {name: c for name, c in _contents(published).items() if name.endswith((".json", ".xml"))}
-    _STORED.write_text(json.dumps({name: c.decode() for name, c in data.items()}, indent=0) + "\n")
+    text = json.dumps({name: content.decode() for name, content in data.items()}, indent=0)
+    # A run in an existing environment is labelled with the path of its interpreter.
+    for path in filter(os.path.isabs, json.loads(data["index.json"])["params"]["python"]):
+        for spelling in path, path.replace("/", "_"), urllib.parse.quote(path, safe=""):
+            text = text.replace(spelling, "existing")
+    _STORED.write_text(text + "\n")
 
 
 def files() -> dict[str, bytes]:

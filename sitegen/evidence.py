@@ -123,8 +123,9 @@ def speed() -> str:
     ]
     return "\n\n".join(
         [
-            f"The geometric mean over the kinds of matrix work is **{bench['geometric_mean']:.1f}×** "
-            f"the fastest peer. Measured on {text(figures.hardware(bench))}.",
+            f"The geometric mean over the kinds of matrix work is "
+            f"**{bench['geometric_mean']:.1f}×** the fastest peer. "
+            f"Measured on {text(figures.hardware(bench))}.",
             table(["kind of work", "mean", "worst", "best"], kinds),
             "## Speed against accuracy",
             _speed_against_accuracy(),
@@ -136,7 +137,8 @@ def speed() -> str:
 
 
 @picture(
-    "Each mark is one contestant on one workload. Pairspec is at 1; anything below that line is faster than it."
+    "Each mark is one contestant on one workload. Pairspec is at 1; anything below that line "
+    "is faster than it."
 )
 def _speed_against_accuracy(axes: Any) -> None:
     bench, columns = _bench(), ["none", *map(str, Level)]
@@ -155,7 +157,14 @@ def _speed_against_accuracy(axes: Any) -> None:
         label, marker = ("pairspec", "*") if place == 0 else (name, "o^"[place > 4])
         across, up = [level + shift for level, _ in points], [ratio for _, ratio in points]
         axes.scatter(
-            across, up, 90 if place == 0 else 11, colour, marker, lw=0, alpha=0.8, label=label
+            across,
+            up,
+            90 if place == 0 else 11,
+            colour,
+            marker=marker,
+            lw=0,
+            alpha=0.8,
+            label=label,
         )
     axes.axhline(1, color=INK, lw=0.6, ls=":")
     axes.set(yscale="log", xlabel="level reached", ylabel="time, relative to pairspec")

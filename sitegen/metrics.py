@@ -13,9 +13,11 @@ from sitegen.markup import fenced, table, text
 from sitegen.pictures import PICTURES
 
 
-def _parameter(parameter: Parameter) -> list[str]:
-    default = "required" if parameter.required else f"`{parameter.default}`"
-    return [f"`{parameter.name}`", text(parameter.meaning), text(parameter.rule), default]
+def _parameter(parameter: Parameter) -> str:
+    default = "Required" if parameter.required else f"By default `{parameter.default}`"
+    return (
+        f"- `{parameter.name}`: {text(parameter.meaning)}. It must be {parameter.rule}. {default}."
+    )
 
 
 def _law(metric: Metric, law: Law) -> str:
@@ -48,8 +50,7 @@ def page(metric: Metric) -> str:
     assert source
     sections = {
         "When to choose it": text(metric.choose_when),
-        "Parameters": metric.parameters
-        and table(["name", "meaning", "values", "default"], map(_parameter, metric.parameters)),
+        "Parameters": "\n".join(map(_parameter, metric.parameters)),
         "Degenerate cases": text(metric.degenerate),
         "Example": _example(metric),
         "Error bound": f"From the level [`accurate`](../spec/levels.md) up, the {kind} error is at "

@@ -20,7 +20,7 @@ _STYLE = {
         ["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], INK
     ),
     "svg.fonttype": "none",
-    "font.size": 10,
+    "font.size": 11,
     "legend.frameon": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -52,7 +52,8 @@ def _outside_legend(axes: Any) -> None:
 
 
 @picture(
-    "The points at distance 1 from the origin. Below p = 1 the ball is not convex, and so the triangle inequality fails."
+    "The points at distance 1 from the origin. Below p = 1 the ball is not convex, and so the "
+    "triangle inequality fails."
 )
 def unit_balls(axes: Any) -> None:
     angles = np.linspace(0, 2 * math.pi, 401)
@@ -84,7 +85,8 @@ def detour(axes: Any) -> None:
 
 
 @picture(
-    "The cosine distance is flat near 0°, which is why small values need care. The Euclidean distance of the unit vectors is not."
+    "The cosine distance is flat near 0°, which is why small values need care. The Euclidean "
+    "distance of the unit vectors is not."
 )
 def angle_against_distance(axes: Any) -> None:
     degrees = np.arange(181)
@@ -98,7 +100,8 @@ def angle_against_distance(axes: Any) -> None:
 
 
 @picture(
-    "Between two places at 45° north, the great circle bends towards the pole and is shorter than the parallel."
+    "Between two places at 45° north, the great circle bends towards the pole and is shorter "
+    "than the parallel."
 )
 def great_circle(axes: Any) -> None:
     def seen(latitude: Any, longitude: Any) -> tuple[Any, Any]:
@@ -138,7 +141,13 @@ def warping_path(axes: Any) -> None:
         ]
         label, size = (f"window={window}", 20) if window else (f"slope={slope}", 3)
         axes.scatter(
-            *np.transpose(cells), size, colour, "s", lw=0, alpha=0.35 if window else 1, label=label
+            *np.transpose(cells),
+            size,
+            colour,
+            marker="s",
+            lw=0,
+            alpha=0.35 if window else 1,
+            label=label,
         )
     path = np.array(pairspec.dtw_path(a, b, window=5, slope=2, backend="numpy")[1])
     axes.plot(path[:, 1], path[:, 0], color=INK, lw=2, label="path")
@@ -147,7 +156,8 @@ def warping_path(axes: Any) -> None:
 
 
 @picture(
-    "Two points about 1 apart, moved away from the origin, in float64. The worst of 40 pairs at each offset, measured when this page was built."
+    "Two points about 1 apart, moved away from the origin, in float64. The worst of 40 pairs "
+    "at each offset, measured when this page was built."
 )
 def shortcut_error(axes: Any) -> None:
     decades, errors = np.arange(0, 10.1, 0.5), []

@@ -10,7 +10,7 @@ from pairspec_reference import METRICS
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_robust(backend, metric, seed):
-    report = check(backend, metric, level="robust", seed=seed)
+    report = check(backend, metric, level="robust", seed=seed, timeout=120)
     if (backend, metric) == ("scipy", "dtw"):
         assert (report.reached(), report.exit_code) == ("unsupported", 2)
     else:
@@ -21,6 +21,8 @@ def test_robust(backend, metric, seed):
 @pytest.mark.parametrize("load", [load_digits, load_breast_cancer])
 def test_real_data(load, tmp_path):
     np.save(tmp_path / "rows.npy", load().data)
-    report = check("numba", ["euclidean", "cosine"], dtype="float64", data=tmp_path / "rows.npy")
+    report = check(
+        "numba", ["euclidean", "cosine"], dtype="float64", data=tmp_path / "rows.npy", timeout=120
+    )
     assert report.passed, str(report)
     assert [result.cases > 0 for result in report.results if result.check == "data"] == [True, True]

@@ -94,6 +94,22 @@ def test_ties_on_the_digits_are_exact(backend, dtype):
     assert (got[0] == want[0].astype(dtype)).all()
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("kind", ["offset", "tiny", "huge", "outlier", "zero row", "clusters"])
+def test_a_coarse_shortlist_loses_no_neighbour(metric, kind):
+    rng = np.random.default_rng(0)
+    rows = rng.integers(-20, 20, (1800, 15)).astype(float)
+    rows[5] *= {"outlier": 1e6, "zero row": 0}.get(kind, 1)
+    rows *= {"tiny": 2.0**-35, "huge": 2.0**30}.get(kind, 1)
+    rows += {"offset": 3e15, "clusters": 1e4 * rng.normal(size=(600, 15)).repeat(3, 0)}.get(kind, 0)
+    x, y = rows[::2], rows[1::2]
+    distances, indices = pairspec.nearest(x, y, 5, metric, backend="numpy")
+    assert (pairspec.nearest(x, y, 5, metric)[1] == indices).all()
+    threshold = distances[:, -1].min() * (1 + 1e-9)
+    got, want = (pairspec.within(x, y, threshold, metric, backend=b) for b in ("numba", "numpy"))
+    assert entries(got).keys() == entries(want).keys()
+
+
 @pytest.mark.parametrize("shape", [(3, 40_000, 5), (700, 9000, 3), (300, 20_000, 40)])
 @pytest.mark.parametrize("k", [1, 25])
 def test_neighbours_across_blocks_and_threads(backend, shape, k):

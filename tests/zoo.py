@@ -125,6 +125,11 @@ def shortcut_for_many_long_queries(x, y):
     return np.sqrt(shortcut(x, y)) if x.size >= 128_000 and x.shape[1] >= 128 else right(x, y)
 
 
+@faulty("euclidean", "basic")
+def shortcut_when_every_side_is_large(x, y):
+    return np.sqrt(shortcut(x, y)) if min(len(x), len(y), 2 * x.shape[1]) >= 256 else right(x, y)
+
+
 @faulty("sqeuclidean", "basic")
 def shortcut_on_fortran_order(x, y):
     return shortcut(x, y) if not x.flags.c_contiguous else right(x, y, "sqeuclidean")
@@ -433,6 +438,13 @@ def last_partial_block_is_stale(x, y):
     return d
 
 
+@faulty("euclidean", "none", dtype="float64")
+def python_loop_stops_at_2048(x, y):
+    out = np.zeros((len(x), len(y)))
+    out[:, :2048] = loop_over_pairs(x, y[:2048])
+    return out
+
+
 @faulty("euclidean", "none")
 def row_index_of_16_bits(x, y):
     return right(x[np.arange(len(x)).astype("uint16")], y)
@@ -664,6 +676,19 @@ def by_hypot(x, y):
 @honest("euclidean", "accurate", pairwise=True)
 def exact_sum_of_one_pair(u, v):
     return math.sqrt(math.fsum((a - b) ** 2 for a, b in zip(u.tolist(), v.tolist(), strict=True)))
+
+
+@honest("euclidean", "accurate")
+def loop_over_pairs(x, y):
+    return np.array([[np.linalg.norm(u - v) for v in floats(y)] for u in floats(x)])
+
+
+@honest("manhattan", "accurate")
+def loop_over_terms(x, y):
+    out = np.zeros((len(x), len(y)))
+    for i, j, k in itertools.product(range(len(x)), range(len(y)), range(x.shape[1])):
+        out[i, j] += abs(float(x[i, k]) - float(y[j, k]))
+    return out
 
 
 @honest("sqeuclidean", "accurate")

@@ -9,6 +9,7 @@ import numpy as np
 
 from pairspec_conformance.checks.catalogue import DATA, DTYPES, Check, checks_of
 from pairspec_conformance.checks.examiner import Examiner
+from pairspec_conformance.checks.pace import Pace, pace_of
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.errors import CannotJudge, Fault
 from pairspec_conformance.inputs import families
@@ -17,7 +18,7 @@ from pairspec_conformance.inputs.data import rows_for, sample_rows
 from pairspec_conformance.reports.known import KnownFailures
 from pairspec_conformance.reports.model import Report, Result, Status
 from pairspec_conformance.storage import dtype_name
-from pairspec_conformance.targets.calls import Description
+from pairspec_conformance.targets.calls import Call, Description
 from pairspec_conformance.targets.links import InProcess, Link, Worker
 from pairspec_conformance.targets.protocol import Command
 from pairspec_conformance.targets.subjects import Request
@@ -122,6 +123,7 @@ class Run:
         self._examiner = Examiner(self.level, options.seed, options.effort, data)
         self._link: Link | None = None
         self._refusals: dict[tuple[str, str], str] = {}
+        self._paces: dict[tuple[str, str], Pace] = {}
         self._deaths: dict[tuple[str, str], float] = {}
 
     @property
@@ -209,6 +211,18 @@ class Run:
             self._refusals[key] = errors[0] if len(errors) == 3 else ""
         return self._refusals.get(key, "")
 
+    def _pace(self, trial: Trial) -> Pace:
+        key = trial.metric.name, trial.dtype
+        if key not in self._paces:
+            builder = Builder(trial.metric, trial.dtype, trial.support, 0, 1, "probe")
+            case = builder.case(families.plain, 0, (3, 3, 3))
+            call = Call(trial.metric.name, None, None, trial.passed_params(case))
+            try:
+                self._paces[key] = pace_of(self.link, call, case)
+            except Fault:  # The checks will find it, and say more.
+                self._paces[key] = Pace()
+        return self._paces[key]
+
     def result(self, task: Task) -> Result:
         trial, cell = Trial(self.link, task.metric, task.dtype), (task.metric.name, task.dtype)
         skipped = Result(task.metric.name, task.check.name, task.dtype, Status.UNSUPPORTED)
@@ -219,7 +233,7 @@ class Run:
                 skipped, status=Status.NOT_RUN, note="The target kept dying on this dtype."
             )
         known = self._known.entries.get((task.id, task.dtype)) if self._known else None
-        result = self._examiner.examine(trial, task.check, known)
+        result = self._examiner.examine(replace(trial, pace=self._pace(trial)), task.check, known)
         if result.failure and result.failure.fault.fatal and result.breaks(self.level):
             self._deaths[cell] = (
                 self._deaths.get(cell, 0) + 1 / _MOST_DEATHS[result.failure.fault.kind]

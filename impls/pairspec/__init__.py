@@ -18,8 +18,7 @@ __all__ = [
     "pdist",
     "within",
 ]
-__all__ += _distances.CLASSES
-globals().update(_distances.CLASSES)
+globals().update(_distances.CLASSES, __all__=[*__all__, *_distances.CLASSES])
 
 
 def __getattr__(name: str) -> Any:

@@ -32,15 +32,6 @@ def _as_int64(batch: object) -> object:
     return None if batch is None else batch.astype("int64")  # type: ignore[attr-defined]
 
 
-def _few_pairs(case: Case) -> Case:
-    """A function of two vectors never sees the batch, so only the length of the rows matters."""
-    if case.growth is None or case.growth.spread == "spikes":
-        return case
-    return replace(
-        case, growth=replace(case.growth, n=min(case.growth.n, 4), m=min(case.growth.m, 5))
-    )
-
-
 def attempt(trial: Trial, check: Check, case: Case, level: Level) -> Fault | None:
     """The fault that a case shows at a level. Raises `Inapplicable` if it can show none."""
     try:
@@ -77,8 +68,7 @@ class Examiner:
         cases = []
         for level, case in planned:
             if case is not None:
-                if trial.link.description.kind == "pairwise":
-                    case = _few_pairs(case)
+                case = trial.pace.fit(case)
                 cases.append((max(level, lowest_level(metric, case)), case))
         return sorted(cases, key=lambda pair: pair[0])
 

@@ -99,7 +99,10 @@ def memory(trial: Trial, case: Case, level: Level) -> None:
     before = 0.0
     columns = {Domain.PLACES: 2, Domain.SERIES: len(case.x[0])}.get(trial.metric.domain, 256)
     own_columns = trial.metric.domain in (Domain.PLACES, Domain.SERIES)
-    for side in (64, 128, 256, 512, 768):
+    # The smallest growth is easily lost among a target's own buffers, so float64 goes one further.
+    slow = trial.pace.most_pairs < math.inf
+    least = 16 if slow else 128 if trial.dtype == "float64" else 64
+    for side in (16, 32, 64, 128, 256, 512, 768)[0 if slow else 2 :]:
         grown = replace(case, growth=Growth(side, side, None if own_columns else columns))
         entitled = 8 * (side * side + 4 * side * columns)
         extra = trial.call(grown, watch="memory").peak_bytes - entitled
@@ -109,9 +112,7 @@ def memory(trial: Trial, case: Case, level: Level) -> None:
                 f"took {extra / 2**20:.0f} MB beyond its result and two copies of its inputs, on "
                 f"{side} × {side} × {columns}; {SPARE_BYTES >> 20} MB are allowed",
             )
-        if extra < max(side * side * columns / 4, 2 * before) and side > 64 * (
-            trial.dtype == "float64"
-        ):
+        if side >= least and extra < max(side * side * columns / 4, 2 * before):
             return
         before = extra
 

@@ -1,10 +1,11 @@
 """A target, a metric and a dtype: what a judge calls the target through."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from pairspec_conformance.checks.pace import Pace
 from pairspec_conformance.errors import Fault
 from pairspec_conformance.inputs.cases import Case
 from pairspec_conformance.targets.calls import Array, Call, Outcome, Support
@@ -23,6 +24,7 @@ class Trial:
     link: Link
     metric: Metric
     dtype: str
+    pace: Pace = field(default_factory=Pace)
     by_convention: bool = False
     """Whether degenerate rows are held to the target's documented convention instead of ours."""
 

@@ -20,7 +20,7 @@ Plan = Callable[[Builder], Iterable[tuple[Level, Case | None]]]
 
 # Sizes lie just past round numbers, and n × m × d stays small enough for a target that broadcasts.
 _TALL, _BROAD, _SQUARE = Growth(1031, 37), Growth(35, 2053), Growth(261, 259)
-_DEEP = Growth(70, 131, 133)
+_DEEP, _BULKY = Growth(70, 131, 133), Growth(301, 263, 131)
 _SHAPES = (
     _DEEP,
     Growth(3, 2, 4133, "tail"),
@@ -144,6 +144,9 @@ def large(b: Builder) -> Planned:
         shapes = _SHAPES if b.thorough and b.dtype != "str" else _SHAPES[:4]
         for turn, growth in enumerate(shapes, round_ * len(shapes)):
             yield BASIC, b.grown(f.plain, turn, growth)
+    if b.dtype in ("float64", "float32"):
+        yield BASIC, b.grown(f.plain, 0, _BULKY)
+        yield ACCURATE, b.grown(f.offset, 3, _BULKY)
     if b.thorough or b.dtype in ("uint8", "int64"):
         yield BASIC, b.grown(f.spike, 0, Growth(1100, 1, 1101, "spikes"))
     # A counter of 8 or 16 bits, and a sum of 32.

@@ -22,7 +22,7 @@ class Call:
     argument: Any = None
     """k for `nearest`, the threshold for `within`."""
     watch: str | None = None
-    """Something that takes more calls or time to see: "repeats" or "memory"."""
+    """Something that takes more calls or time to see: "repeats", "memory" or "lines"."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Outcome:
     misdeeds: tuple[str, ...] = ()
     """Any of "changed input", "unrepeatable" and "overwritten"."""
     peak_bytes: int = 0
+    lines: int = 0
+    """Of Python, that the call executed."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The target's side of a call: it builds the layout, and watches what the target does."""
 
 import contextlib
+import sys
 import threading
 import tracemalloc
 import warnings
@@ -69,6 +70,23 @@ def peak_memory(peak: list[int]) -> Iterator[None]:
             tracemalloc.stop()
 
 
+def _count_lines(run: Callable[[], Any]) -> int:
+    """Unlike the time that a call takes, this is the same on every run."""
+    count, before = 0, sys.gettrace()
+
+    def trace(*_: Any) -> Any:
+        nonlocal count
+        count += 1
+        return trace
+
+    sys.settrace(trace)
+    try:
+        run()
+    finally:
+        sys.settrace(before)
+    return count
+
+
 def _turn(x: Any, y: Any) -> None:
     """Give the same buffers other valid values. Doing it again brings the first ones back."""
     for batch in x, y:
@@ -98,7 +116,8 @@ def _observe(invoke: Invoke, call: Call) -> Outcome:
     elif call.watch == "memory":  # The first call was the warm-up.
         with peak_memory(peak):
             invoke(call, x, y)
-    return Outcome(result, None, tuple(misdeeds), peak[-1])
+    lines = _count_lines(lambda: invoke(call, x, y)) if call.watch == "lines" else 0
+    return Outcome(result, None, tuple(misdeeds), peak[-1], lines)
 
 
 def perform(invoke: Invoke, call: Call) -> Outcome:

@@ -56,7 +56,7 @@ def _signature(function: Any) -> list[inspect.Parameter]:
 
 
 def _accepted(function: Any, names: Collection[str]) -> tuple[str, ...]:
-    """Those that it names; all, if it names none but takes any keyword."""
+    """Those that it names, or all if it takes any keyword."""
     parameters = _signature(function)
     named = tuple(name for name in names if name in {parameter.name for parameter in parameters})
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)

@@ -48,8 +48,8 @@ METRIC = Metric(
     name="dtw",
     spelling="DTW",
     summary="The cost of the cheapest way to align two series by stretching time.",
-    formula=r"d(a, b) = \Big(\min_\pi \sum_{(i, j) \in \pi}"
-    r" \lVert a_i - b_j \rVert_2^p\Big)^{1/p}",
+    formula=r"d(a, b) = \left(\min_\pi \sum_{(i, j) \in \pi}"
+    r" \lVert a_i - b_j \rVert_2^p\right)^{1/p}",
     definition=dtw,
     domain=Domain.SERIES,
     degree=lambda params: 2,
@@ -91,7 +91,7 @@ METRIC = Metric(
         laws.Law(
             "at_most_diagonal",
             "Between series of equal length, warping never costs more than the diagonal path.",
-            r"d(a, b) \le \Big(\sum_i \lVert a_i - b_i \rVert_2^p\Big)^{1/p}",
+            r"d(a, b) \le \left(\sum_i \lVert a_i - b_i \rVert_2^p\right)^{1/p}",
             _at_most_diagonal,
         ),
     ),

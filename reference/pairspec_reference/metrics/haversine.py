@@ -24,9 +24,10 @@ def haversine(u: Vector, v: Vector, degrees: bool, radius: float) -> Fraction:
 
 METRIC = Metric(
     name="haversine",
-    summary="The great-circle distance between (latitude, longitude) rows.",
-    formula=r"d = 2r \arcsin\sqrt{\sin^2\frac{\varphi_1 - \varphi_2}{2}"
-    r" + \cos\varphi_1 \cos\varphi_2 \sin^2\frac{\lambda_1 - \lambda_2}{2}}",
+    summary="The great-circle distance between rows of latitude φ and longitude λ.",
+    formula=r"\begin{aligned} d &= 2r \arcsin\sqrt{h} \\"
+    r" h &= \sin^2\frac{\Delta\varphi}{2}"
+    r" + \cos\varphi_1 \cos\varphi_2 \sin^2\frac{\Delta\lambda}{2} \end{aligned}",
     definition=haversine,
     domain=Domain.PLACES,
     degree=lambda params: 2,

@@ -32,7 +32,7 @@ METRIC = Metric(
     name="minkowski",
     aliases=("lp",),
     summary="The p-norm of the difference. It is a true metric only for p ≥ 1.",
-    formula=r"d_p(x, y) = \Big(\sum_i \lvert x_i - y_i \rvert^p\Big)^{1/p}",
+    formula=r"d_p(x, y) = \left(\sum_i \lvert x_i - y_i \rvert^p\right)^{1/p}",
     definition=minkowski,
     domain=Domain.POINTS,
     degree=lambda params: 1 if params["p"] == math.inf else params["p"],

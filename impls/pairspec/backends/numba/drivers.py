@@ -195,15 +195,21 @@ def mirror(dtype: Dtype) -> Any:
 
 @functools.cache
 def moved(word: Dtype, goal: Dtype) -> Any:
-    """Each row times its own scale, less a centre: worked out in float64 and rounded once."""
+    """Each row times its own scale, less a centre, zoomed: in float64, and rounded once."""
     whole = goal.kind == "i"
 
-    def moved(x: Array, scales: Array, centre: Array, out: Array) -> None:
+    def moved(x: Array, scales: Array, centre: Array, zoom: float, out: Array) -> None:
         for i in range(x.shape[0]):
             scale = scales[i]
             for k in range(x.shape[1]):
-                value = x[i, k] * scale - centre[k]
+                value = (x[i, k] * scale - centre[k]) * zoom
                 out[i, k] = np.int32(np.rint(value)) if whole else value
 
-    signature = (array(word, 2), array(float, 1), array(float, 1), array(goal, 2, writable=True))
+    signature = (
+        array(word, 2),
+        array(float, 1),
+        array(float, 1),
+        types.float64,
+        array(goal, 2, writable=True),
+    )
     return compile_cached(moved, signature, word, goal)

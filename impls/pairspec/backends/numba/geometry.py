@@ -111,7 +111,7 @@ class Guarded(Norm):
         zoom, workers = _COARSE_NORM / reach, self.job.workers
 
         def rounded(rows: Array) -> tuple[Array, Array]:
-            words = rowwise.coarsened(rows, scales(rows) * zoom, centre * zoom, workers)
+            words = rowwise.coarsened(rows, scales(rows), centre, zoom, workers)
             return words, rowwise.norms(words, "coarse_norm", self.job.dtype, workers)
 
         plan = replace(self.plan("coarse"), param=factor / zoom**2)
@@ -233,12 +233,8 @@ class Cosine(Guarded):
 
     def tile_plan(self) -> Plan:
         plan = self.plan("cosine_by_norms")
-        if self.coarse_pays():
-            scales = {id(rows): self._inverse_norms(rows) for rows in (plan.x, plan.y)}
-            if all(np.isfinite(inverse).all() for inverse in scales.values()):
-                inverses = lambda r: scales[id(r)] if id(r) in scales else self._inverse_norms(r)  # noqa: E731
-                if coarse := self.coarse(inverses, np.zeros(self.job.terms), 1, 1 / 2):
-                    return coarse
+        if self.coarse_pays() and (coarse := self._coarse_unit_rows(plan.x, plan.y)):
+            return coarse
 
         def by_norms(rows: Array) -> tuple[Array, Array]:
             inverse = self._inverse_norms(rows, self.job.dtype)
@@ -258,6 +254,16 @@ class Cosine(Guarded):
         return (
             chosen if right.all() else replace(chosen, terms=(np.where(left, left, np.nan), right))
         )
+
+    def _coarse_unit_rows(self, x: Array, y: Array) -> Plan | None:
+        known = {id(rows): self._inverse_norms(rows) for rows in (x, y)}
+        if not all(np.isfinite(inverse).all() for inverse in known.values()):
+            return None
+
+        def scales(rows: Array) -> Array:
+            return known[id(rows)] if id(rows) in known else self._inverse_norms(rows)
+
+        return self.coarse(scales, np.zeros(self.job.terms), reach=1, factor=1 / 2)
 
     def _on_unit_rows(self) -> Plan:
         """Where many rows are nearly parallel: half the squared distance of centred unit rows."""

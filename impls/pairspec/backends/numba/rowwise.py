@@ -62,16 +62,18 @@ def squared_norms(
 
 def moved(rows: Array, scales: Any, centre: Array, workers: int) -> Array:
     """Each row times its scale, less a centre."""
-    return _moved_into(np.empty_like(rows), rows, scales, centre, workers)
+    return _moved_into(np.empty_like(rows), rows, scales, centre, 1.0, workers)
 
 
-def coarsened(rows: Array, scales: Any, centre: Array, workers: int) -> Array:
-    """The same, rounded to 16-bit integers, two to a word."""
+def coarsened(rows: Array, scales: Any, centre: Array, zoom: float, workers: int) -> Array:
+    """The same, then zoomed and rounded to 16-bit integers, two to a word."""
     halves = np.zeros((len(rows), rows.shape[1] + rows.shape[1] % 2), np.int16)
-    return _moved_into(halves, rows, scales, centre, workers).view(np.int32)
+    return _moved_into(halves, rows, scales, centre, zoom, workers).view(np.int32)
 
 
-def _moved_into(out: Array, rows: Array, scales: Any, centre: Array, workers: int) -> Array:
+def _moved_into(
+    out: Array, rows: Array, scales: Any, centre: Array, zoom: float, workers: int
+) -> Array:
     function, scales = drivers.moved(rows.dtype, out.dtype), np.full(len(rows), scales, float)
-    _in_parts(lambda part: function(rows[part], scales[part], centre, out[part]), rows, workers)
+    _in_parts(lambda at: function(rows[at], scales[at], centre, zoom, out[at]), rows, workers)
     return out
