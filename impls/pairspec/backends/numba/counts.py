@@ -5,7 +5,7 @@ import numpy as np
 from pairspec import forms
 from pairspec.backends.numba import target
 from pairspec.backends.numba.plans import Plan, Planned
-from pairspec.job import FLOAT64, Job
+from pairspec.job import Job
 from pairspec.kernel import Kernel, Use
 
 _LOW_NIBBLES = 0x0F0F0F0F0F0F0F0F
@@ -30,10 +30,11 @@ class Bits(Planned):
 
     def tile_plan(self) -> Plan:
         x, y = self.rows.x, self.rows.y
-        left, right = (np.bitwise_count(w.view(np.uint64)).sum(1, dtype=FLOAT64) for w in (x, y))
+        ones = np.ones(x.shape[1])
+        left, right = (np.einsum("ik,k", np.bitwise_count(w.view(np.uint64)), ones) for w in (x, y))
         kind = "nibbles" if target.COUNTS_BY_TABLE else "tile"
         if target.COUNTS_BY_TABLE:
-            x, y = (np.hstack([w & _LOW_NIBBLES, w >> 4 & _LOW_NIBBLES]) for w in (x, y))
+            x, y = (np.hstack([w, w >> 4]) & _LOW_NIBBLES for w in (x, y))
         return Plan(f"{self.job.metric.name}_{kind}", x, y, self.job.terms, terms=(left, right))
 
 

@@ -47,48 +47,46 @@ def _format(x: Vec) -> tuple[str, int, int]:
     return f"int{info.bits}", info.nmant, info.maxexp - 1
 
 
-def _log2_parts(x: Vec) -> tuple[Vec, Vec]:
-    """log₂ x as an integer and a rest within ±½. Zero and subnormals give about the least one."""
+def _log2_parts(x: Vec) -> tuple[Vec, Vec, Vec]:
+    """log₂ x as a whole number, and two factors of a rest within ±½. Zero gives about the least."""
     integer, bits, bias = _format(x)
     half_root = int(np.array(math.sqrt(0.5), x.dtype).view(integer))
     shifted = x.view(integer) + ((bias << bits) - half_root)
     mantissa = ((shifted & (1 << bits) - 1) + half_root).view(x.dtype)
     exponent = ((shifted >> bits) | (bias + bits << bits)).view(x.dtype) - (2.0**bits + bias)
     z = (mantissa - 1) / (mantissa + 1)
-    return exponent, z * _polynomial("log2", z * z)
+    return exponent, z, _polynomial("log2", z * z)
 
 
-def _nearest_integer(x: Vec) -> tuple[Vec, Vec]:
-    """As a float, and as what must be added to a float's bits to scale it by 2 to that power."""
-    integer, bits, _ = _format(x)
-    moved = x + 1.5 * 2.0**bits
-    return moved - 1.5 * 2.0**bits, moved.view(integer) << bits
+def _nearest_integer(x: Vec, factor: Vec | float) -> tuple[Vec, Vec]:
+    """To x · factor; and 2 to that power."""
+    integer, bits, bias = _format(x)
+    shift = 1.5 * 2.0**bits + bias  # Adding it leaves the biased integer in the lowest bits.
+    moved = x.fma(factor, shift)
+    return moved - shift, (moved.view(integer) << bits).view(x.dtype)
 
 
-def _scaled(x: Vec, exponent_bits: Vec) -> Vec:
-    return (x.view(exponent_bits.dtype) + exponent_bits).view(x.dtype)
+def _add_exp2(total: Vec | float, x: Vec, factor: Vec | float) -> Vec:
+    """total + 2 to the power x · factor."""
+    whole, scale = _nearest_integer(x, factor)
+    rest = x.fma(factor, -whole)
+    return rest.fma(_polynomial("exp2", rest), 1).fma(scale, total)
 
 
-def _exp2(t: Vec) -> Vec:
-    whole, exponent_bits = _nearest_integer(t)
-    rest = t - whole
-    return _scaled(rest.fma(_polynomial("exp2", rest), 1), exponent_bits)
+def add_power(total: Vec | float, x: Vec, p: Vec) -> Vec:
+    """total + xᵖ for x ≥ 0, where that cannot overflow; a tiny term in place of an underflow.
 
-
-def power(x: Vec, p: Vec) -> Vec:
-    """xᵖ for x ≥ 0, where that cannot overflow; a tiny value in place of an underflow.
-
-    Its relative error grows with the logarithm of the result, which is why callers scale first.
+    Its relative error grows with the logarithm of the term, which is why callers scale first.
     """
-    exponent, rest = _log2_parts(x)
-    return _exp2(((exponent + rest) * p).maximum(2 - _format(x)[2]))
+    exponent, z, factor = _log2_parts(x)
+    return _add_exp2(total, z.fma(factor, exponent).maximum((3 - _format(x)[2]) / p), p)
 
 
 def root(x: Vec, p: float) -> Vec:
     """The p-th root of a normal x, for a p of few bits above 1, at full accuracy at any size."""
-    exponent, rest = _log2_parts(x)
-    whole, exponent_bits = _nearest_integer(exponent * (1 / p))
-    return _scaled(_exp2((whole.fma(-p, exponent) + rest) * (1 / p)), exponent_bits)
+    exponent, z, factor = _log2_parts(x)
+    whole, scale = _nearest_integer(exponent, 1 / p)
+    return _add_exp2(0, z.fma(factor, whole.fma(-p, exponent)), 1 / p) * scale
 
 
 def arcsine_of_root(square: Vec) -> Vec:

@@ -78,7 +78,7 @@ def _add(total: Vec, x: Vec, g: Given) -> Vec:
 
 
 def _subtract(a: Vec, b: Vec, g: Given) -> Vec:
-    return b.fma(0 - g.one, a) if target.ADDS_ARE_FREE else a - b
+    return b.fma(-g.one, a) if target.ADDS_ARE_FREE else a - b
 
 
 def _add_square(total: Vec, x: Vec) -> Vec:
@@ -160,12 +160,12 @@ def _small_power(p: float) -> Recipe:
 
 
 def _any_power_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
-    return (s[0] + elementary.power(abs(a - b) * (1 / g.scouted[0]), g.param),)
+    return (elementary.add_power(s[0], abs(a - b) * (1 / g.scouted[0]), g.param),)
 
 
 def _any_power_finish(s: Sums, g: Given) -> Vec:
     top = g.scouted[0]
-    value = top * elementary.power(s[0], 1 / g.param)
+    value = top * elementary.add_power(0, s[0], 1 / g.param)
     normal_inverse = (top >= g.floor) & (top * g.floor <= 1)
     return (top > 0).choose(_trust(normal_inverse & (value < math.inf), value), 0)
 
@@ -175,7 +175,7 @@ ANY_POWER = Recipe(_any_power_step, _any_power_finish, scout=CHEBYSHEV)
 
 
 def _cosine_from_inverse_norms(s: Sums, g: Given) -> Vec:
-    value = (s[0] * g.right).fma(0 - g.left, 1)  # type: ignore[operator]
+    value = (s[0] * g.right).fma(-g.left, 1)  # type: ignore[operator]
     return _trust(value >= SMALL_COSINE, value.minimum(2))
 
 

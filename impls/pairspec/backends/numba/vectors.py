@@ -123,6 +123,9 @@ class Vec:
         converted = getattr(self.builder, emit)(self.value, self._type(dtype, self.lanes))
         return self._new(converted, dtype)
 
+    def __neg__(self) -> "Vec":
+        return self._new(self.builder.fneg(self.value))
+
     def __abs__(self) -> "Vec":
         return self._call("fabs")
 
