@@ -85,6 +85,13 @@ def test_integers_are_exact(dtype, metric):
     assert (pairspec.cdist(x, y, metric) == pairspec.cdist(x, y, metric, backend="numpy")).all()
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int64"])
+@pytest.mark.parametrize("labels", [(-128, 0, 127), (0, 1, 256), (0, 0.5, 1), (1000, 1128, 1255)])
+def test_labels_are_narrowed_only_where_none_merge(dtype, labels):
+    x, y = np.random.default_rng(0).choice(labels, (2, 90, 21)).astype(dtype)
+    np.testing.assert_allclose(pairspec.cdist(x, y, "hamming"), (x[:, None] != y).mean(-1), 1e-7)
+
+
 @pytest.mark.parametrize("p", [0.05, 0.2, 0.26, 0.5, 1.5, 2.7, 3, 6.5, 8, 33.3, 1e5, 1e9])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("d", [2, 300])

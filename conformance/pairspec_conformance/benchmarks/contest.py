@@ -16,7 +16,7 @@ import threadpoolctl
 from pairspec_conformance.adapters import Bound
 from pairspec_conformance.benchmarks.contestants import bind, contestant, installed_peers
 from pairspec_conformance.benchmarks.figures import geometric_mean
-from pairspec_conformance.benchmarks.workloads import TINY, WORKLOADS, Workload
+from pairspec_conformance.benchmarks.workloads import NEIGHBOURS, TINY, WORKLOADS, Workload
 from pairspec_conformance.errors import CannotJudge
 from pairspec_conformance.runner import Progress, check
 from pairspec_conformance.targets.host import peak_memory
@@ -67,10 +67,15 @@ def _measure(workload: Workload, target: str, peers: Sequence[str]) -> dict[str,
     for name in filter(None, (target, rival)):
         with peak_memory(memory):
             calls[name]()
+    # An allocator that is not traced may reuse pages, and then shows less than its own result.
+    result = len(x) * (
+        NEIGHBOURS if workload.operation == "nearest" else len(x if y is None else y)
+    )
+    seen = [peak if peak >= 4 * result else None for peak in memory]
     cell = {key: getattr(workload, key) for key in ("name", "kind", "metric", "dtype", "target")}
     ratio = seconds[rival] / seconds[target] if rival else None
     cell |= {"in_mean": workload.is_matrix, "rival": rival, "ratio": ratio, "seconds": seconds}
-    return cell | {"bytes": dict(zip((target, rival), memory, strict=False))}
+    return cell | {"bytes": dict(zip((target, rival), seen, strict=False))}
 
 
 def _levels(name: str, cells: list[dict[str, Any]]) -> dict[str, str]:

@@ -51,7 +51,9 @@ def rows(figures: dict[str, Any]) -> list[list[str]]:
             level = figures["levels"][name][f"{cell['metric']} {cell['dtype']}"]
             return [
                 _duration(cell["seconds"][name]),
-                f"{cell['bytes'][name] / 2**20:.0f} MB",
+                "unseen"
+                if cell["bytes"][name] is None
+                else f"{cell['bytes'][name] / 2**20:.0f} MB",
                 level,
             ]
 

@@ -49,17 +49,23 @@ class Labels(Planned):
     def tile_plan(self) -> Plan:
         """Integers that lie close together still differ once their high bytes are cut off."""
         job = self.job
-        if job.x.dtype.kind == "f" or job.x.itemsize == 1:
+        if job.x.itemsize == 1:
             return self.rows
-        span = int(max(job.each(np.max))) - int(min(job.each(np.min)))
-        return self._in_words(1 if span < 2**8 else 4 if span < 2**32 else 8)
+        low, high = min(job.each(np.min)).item(), max(job.each(np.max)).item()
+        if job.x.dtype.kind == "f":  # Labels are often small integers all the same.
+            narrow = high - low < 2**8 and abs(high) < 2**14
+            whole = narrow and all(job.each(lambda rows: (np.rint(rows) == rows).all()))
+            return self._in_words(1) if whole else self.rows
+        return self._in_words(1 if high - low < 2**8 else 4 if high - low < 2**32 else 8)
 
     def _in_words(self, size: int) -> Plan:
-        job = self.job
-        if size == 1:
-            x, y = job.each(lambda rows: forms.words(rows.astype(np.uint8, copy=False)))
-            return Plan("byte_labels", x, y, job.terms)
-        return Plan("labels", *job.dense(f"{job.x.dtype.kind.replace('u', 'i')}{size}"), job.terms)
+        job, kind = self.job, self.job.x.dtype.kind.replace("u", "i")
+        if size > 1:
+            return Plan("labels", *job.dense(f"{kind}{size}"), job.terms)
+        # Only a cast between integers is sure to wrap.
+        x, y = job.each(lambda rows: rows.astype(np.int16) if kind == "f" else rows)
+        x, y = (forms.words(rows.astype(np.uint8, copy=False)) for rows in (x, y))
+        return Plan("byte_labels", x, y, job.terms)
 
 
 def hamming(job: Job, use: Use) -> Kernel:

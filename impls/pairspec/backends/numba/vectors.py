@@ -285,6 +285,14 @@ def either(likely: Vec) -> Any:
     return likely.builder.if_else(likely.value, likely=True)
 
 
+def _align_stack(builder: Any) -> None:
+    """Else spilled registers straddle cache lines, or not, by the depth of the call."""
+    slot = cgutils.alloca_once(builder, _I32)
+    slot.align = 64
+    with builder.goto_entry_block():  # The empty assembly keeps the slot from being removed.
+        builder.asm(ir.FunctionType(ir.VoidType(), [slot.type]), "", "r", [slot], True)
+
+
 def emitted(returns: Any) -> Callable[[Callable[..., Vec | None]], Any]:
     """Make `function(variant, *scalars_and_memories)` callable from jitted code.
 
@@ -297,6 +305,7 @@ def emitted(returns: Any) -> Callable[[Callable[..., Vec | None]], Any]:
                 return None
 
             def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+                _align_stack(builder)
                 unpacked = zip(arguments, cgutils.unpack_tuple(builder, values[1]), strict=True)
                 wrapped = (_wrap(context, builder, *argument) for argument in unpacked)
                 result = function(variant.literal_value, *wrapped)
