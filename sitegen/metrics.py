@@ -42,7 +42,7 @@ def page(metric: Metric) -> str:
     kind = "relative" if metric.bound.relative else "absolute"
     laws = {law.name for law in metric.laws}
     checks = [
-        [f"`{metric.name}.{name}`{{#{metric.name}.{name}}}", check.words]
+        f"- `{metric.name}.{name}`{{#{metric.name}.{name}}}: {check.words}"
         for name, check in checks_of(metric).items()
         if name not in laws
     ]
@@ -56,7 +56,7 @@ def page(metric: Metric) -> str:
         "Error bound": f"From the level [`accurate`](../spec/levels.md) up, the {kind} error is at "
         f"most ${metric.bound.formula}$, plus one subnormal. {text(metric.bound.reason)}",
         "Laws": "\n\n".join(_law(metric, law) for law in metric.laws),
-        "Other checks": table(["id", "what it demands"], checks),
+        "Other checks": "\n".join(checks),
         "The reference": fenced(inspect.getsource(source), "python"),
     }
     head = [
