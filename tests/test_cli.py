@@ -125,6 +125,19 @@ def test_counterexamples_are_shrunk():
     assert case.x.shape == case.y.shape == (1, 1)
 
 
+def test_a_row_that_must_stay_long_is_emptied():
+    report = check(
+        lambda x, y: zoo.right(x[:, :60], y[:, :60]), "l2", dtype="float64", isolate=False
+    )
+    case = report.failures[0].failure.case
+    assert len(case.x) == len(case.y) == 1
+    assert np.count_nonzero([case.x, case.y]) <= 4
+
+
+def test_one_built_in_backend_may_lack_a_metric():
+    assert main(["check", "--metric", "dtw", "--metric", "l1", "--dtype", "int8"]) == 0
+
+
 def test_the_inputs_depend_on_the_seed_alone(tmp_path):
     def report(seed, preamble=""):
         arguments = ["check", "zoo:unguarded_shortcut", "--metric", "l2", "--seed", seed, *QUICK]

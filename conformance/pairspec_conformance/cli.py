@@ -152,8 +152,10 @@ def _check(arguments: argparse.Namespace) -> int:
     ):
         if path:
             write(path, reports)
-    # Among the built-in backends, one that lacks all that was asked for is merely left out.
-    return max((report.exit_code for report in reports if report.results), default=2)
+    # Among the built-in backends, one may lack what was asked for if another has it.
+    if all(report.problems for report in reports):
+        return 2
+    return max(dataclasses.replace(report, problems=()).exit_code for report in reports)
 
 
 def _explain(arguments: argparse.Namespace) -> None:

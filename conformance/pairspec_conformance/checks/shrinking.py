@@ -4,8 +4,10 @@ It works on the case itself, not on Hypothesis's choices, so it serves rows from
 large shapes alike, and it goes straight to the pair of rows that failed.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -72,7 +74,11 @@ class _Shrinker:
         return True
 
     def exhaust(self, candidates: Callable[[Case], Iterator[Case]]) -> None:
-        while self._budget > 0 and any(map(self.accept, candidates(self.case))):
+        """For as long as one is accepted, on at most half of the budget that is left."""
+        reserve = self._budget / 2
+        while any(
+            map(self.accept, takewhile(lambda _: self._budget > reserve, candidates(self.case)))
+        ):
             pass
 
     def shape(self) -> None:
@@ -113,13 +119,27 @@ def _fewer_rows(case: Case) -> Iterator[Case]:
 
 def _fewer_columns(case: Case) -> Iterator[Case]:
     for cut in _cuts(min(min(map(len, batch), default=0) for batch in (case.x, case.other))):
-        yield _both(case, lambda row, cut=cut: _without(row, cut))  # type: ignore[misc]
+        yield _both(case, functools.partial(_without, cut=cut))
+
+
+def _blanked(row: Array, cut: slice) -> Array:
+    row = row.copy()
+    row[cut] = np.zeros((), row.dtype)
+    return row
+
+
+def _emptier_columns(case: Case) -> Iterator[Case]:
+    """Where a fault needs a long row, most of it can still be zeros."""
+    rows = [*case.x, *case.other]
+    for cut in _cuts(min(map(len, rows), default=0)):
+        if any(row[cut].astype(bool).any() for row in rows):
+            yield _both(case, functools.partial(_blanked, cut=cut))
 
 
 def _simpler_values(shrinker: _Shrinker) -> None:
     if any(row.dtype.kind == "f" for row in shrinker.case.x):
         for digits in (1, 2, 3, 4, 6, 9, 12):
-            if shrinker.accept(_both(shrinker.case, lambda row, n=digits: _rounded(row, n))):  # type: ignore[misc]
+            if shrinker.accept(_both(shrinker.case, functools.partial(_rounded, digits=digits))):
                 break
     for side in "xy":
         batch = getattr(shrinker.case, side)
@@ -144,5 +164,6 @@ def shrink(
         shrinker.exhaust(_fewer_rows)
         if domain is not Domain.PLACES:
             shrinker.exhaust(_fewer_columns)
+            shrinker.exhaust(_emptier_columns)
         _simpler_values(shrinker)
     return shrinker.case, shrinker.fault
