@@ -43,12 +43,16 @@ def has_zero_row(metric: Metric, case: Case) -> bool:
 
 
 def lowest_level(metric: Metric, case: Case) -> Level:
-    """`robust` if only that covers the case's values."""
+    """The lowest level that covers the case's values."""
     rows = [*case.distinct[0], *case.distinct[1]]
     widths = {row.shape[1:] if metric.domain is Domain.SERIES else row.shape for row in rows}
     sound = len(case.x) and len(case.other) and len(widths) == 1 and all(map(is_finite, rows))
     ordinary = sound and is_ordinary(metric, rows, metric.read_params(case.params))
-    return Level.BASIC if ordinary else Level.ROBUST
+    if not ordinary:
+        return Level.ROBUST
+    # The shortcut's allowance vanishes with the norms, so a zero row would demand an exact 0.
+    at_origin = metric.domain is Domain.POINTS and not all(row.any() for row in rows)
+    return Level.ACCURATE if at_origin else Level.BASIC
 
 
 _EXACT: weakref.WeakKeyDictionary[Case, tuple[Array, Array]] = weakref.WeakKeyDictionary()

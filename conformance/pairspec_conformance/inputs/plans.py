@@ -76,6 +76,11 @@ def series_of(ragged: bool = False, channels: bool = False) -> Plan:
         for turn in b.turns(24 if ragged else 8, 2):
             family, count = (f.plain, f.shifted)[turn // 2 % 2], channels * (1 + (turn + 1) % 3)
             yield BASIC, b.case(family, turn, (2, 2, 7), channels=count, ragged=ragged)
+        # A window is lopsided between unequal lengths, which shows only while it is narrow.
+        for turn in b.turns(24, 0) if ragged and b.is_free("window") else ():
+            case = b.case(f.plain, 10 * turn, (2, 2, 10), ragged=True)
+            narrow = {"window": turn % 3} | ({"slope": None} if b.is_free("slope") else {})
+            yield BASIC, replace(case, params={**case.params, **narrow})
 
     return plan
 
