@@ -8,8 +8,9 @@ from typing import Any
 
 from pairspec_conformance.benchmarks import figures
 from pairspec_conformance.checks.catalogue import DTYPES
-from pairspec_conformance.reports.model import Report, Result, Status, read_reports
+from pairspec_conformance.reports.report import Report, read_reports
 from pairspec_conformance.reports.text import account, printable
+from pairspec_conformance.run.results import Result, Status
 from pairspec_reference import METRICS, Level
 from sitegen.markup import fenced, table, text
 from sitegen.pictures import BLUE, GREEN, INK, ORANGE, PINK, picture
@@ -54,7 +55,7 @@ def _smallest(report: Report, metric: str, dtype: str) -> Result | None:
             failure.fault.allowed is None,
             result.status is not Status.FAILED,
         )
-        return failure.level, *indirect, failure.fault.gravity < 1e-3, size
+        return failure.level, *indirect, failure.fault.severity < 1e-3, size
 
     failed = (r for r in report.results if r.failure and (r.metric, r.dtype) == (metric, dtype))
     return min(failed, key=rank, default=None)

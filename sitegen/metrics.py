@@ -4,16 +4,16 @@ import inspect
 
 import pairspec_reference as reference
 from pairspec_conformance.checks.catalogue import checks_of
+from pairspec_reference.declaration import Metric
 from pairspec_reference.laws import Law
 from pairspec_reference.levels import PROMISES
-from pairspec_reference.model import Metric
-from pairspec_reference.parameters import Parameter
+from pairspec_reference.parameters import ColumnParameter, Parameter
 from pairspec_reference.verification import refutation
 from sitegen.markup import fenced, table, text
 from sitegen.pictures import PICTURES
 
 
-def _parameter(parameter: Parameter) -> str:
+def _parameter(parameter: Parameter | ColumnParameter) -> str:
     default = "Required" if parameter.required else f"By default `{parameter.default}`"
     return (
         f"- `{parameter.name}`: {text(parameter.meaning)}. It must be {parameter.rule}. {default}."
@@ -63,7 +63,7 @@ def page(metric: Metric) -> str:
         f"# {metric.title} {{#{metric.name}}}",
         text(metric.summary),
         f"$$\n{metric.formula}\n$$",
-        f"Named `{metric.name}`{aliases}. Rows are {metric.domain.value}.",
+        f"Named `{metric.name}`{aliases}. Rows are {metric.space.description}.",
         PICTURES[metric.name]() if metric.name in PICTURES else "",
     ]
     return "\n\n".join(

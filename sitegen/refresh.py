@@ -6,8 +6,9 @@ from dataclasses import replace
 from importlib.metadata import version
 
 from pairspec_conformance import check
-from pairspec_conformance.adapters import ADAPTERS
-from pairspec_conformance.reports.model import write_reports
+from pairspec_conformance.benchmarks.contest import slowing_variables
+from pairspec_conformance.reports.report import write_reports
+from pairspec_conformance.targets.adapters import ADAPTERS
 from pairspec_conformance.targets.loading import built_in_backends
 from sitegen import dashboard
 from sitegen.evidence import STORED
@@ -26,12 +27,19 @@ def conformance() -> None:
     write_reports(STORED / "conformance.json", reports)
 
 
+def _require_fair_timings() -> None:
+    if slowing := slowing_variables():
+        raise SystemExit(f"unset {' and '.join(slowing)}: stored figures must not slow the peers")
+
+
 def bench() -> None:
+    _require_fair_timings()
     subprocess.run(["pairspec", "bench", "--json", STORED / "bench.json"], check=True)
 
 
 def published() -> None:
     """From the results that `asv run` has left."""
+    _require_fair_timings()
     subprocess.run(["asv", "publish"], check=True)
     dashboard.store(STORED.parent / ".asv/html")
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import pairspec
-from pairspec.dispatch import find_engine
+from pairspec.dispatch import find_backend
 from pairspec_conformance import CannotJudge, check, load
-from pairspec_conformance.adapters import ADAPTERS
+from pairspec_conformance.targets.adapters import ADAPTERS
 
 TESTS = """
 import numpy as np
@@ -71,7 +71,7 @@ def test_an_entry_point_is_all_that_a_backend_needs(tmp_path, monkeypatch):
         )
     with pytest.raises(TypeError, match="takes float64 for chebyshev, not float32"):
         pairspec.cdist(x.astype("f4"), None, "linf", backend="theirs")
-    find_engine.cache_clear()
+    find_backend.cache_clear()
     monkeypatch.delenv("PAIRSPEC_BENCH", raising=False)
     suite = importlib.reload(importlib.import_module("pairspec_conformance.benchmarks.suite"))
     assert "theirs" in suite.Speed.params[1]
@@ -82,11 +82,14 @@ def test_an_entry_point_is_all_that_a_backend_needs(tmp_path, monkeypatch):
     [
         ("scipy-raw", "euclidean", "float64", "accurate"),
         ("scipy-raw", "dice", "float64", "none"),
+        ("scipy-raw", "correlation", "float64", "accurate"),
+        ("sklearn", "negative_inner_product", "float64", "accurate"),
         ("sklearn", "haversine", "float64", "basic"),
         ("kfc-procedure", "euclidean", "float64", "basic"),
     ],
 )
 def test_adapters(name, metric, dtype, level):
+    pytest.importorskip(ADAPTERS[name].module)
     assert check(name, metric, dtype=dtype).reached() == level
 
 

@@ -1,10 +1,12 @@
 """The `pairspec` command, its reports and its files."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,6 +15,7 @@ import pytest
 import pairspec
 import zoo
 from pairspec_conformance import check, read_reports
+from pairspec_conformance.benchmarks import contest
 from pairspec_conformance.cli import main
 from pairspec_conformance.storage import restored_batch, restored_number
 from pairspec_reference import METRICS
@@ -62,6 +65,8 @@ def test_functions_that_people_already_have(arguments):
         (["check", "numbas"], "did you mean 'numba'"),
         (["check", "numpy", "--metric", "cosin"], "did you mean 'cosine'"),
         (["check", "numpy", "--dtype", "float46"], "did you mean 'float"),
+        (["check", "numpy", "--metric", "dot"], "use 'negative_inner_product'"),
+        (["check", "numpy", "--metric", "l2", "--param", "w=[1, 2]"], "w cannot be fixed"),
         (["check", "scipy", "--metric", "dtw"], "does not support dtw"),
         (["check", "numpy", "--metric", "cosine", "--dtype", "str"], "Nothing was checked"),
         (["check", "zoo:broadcast"], "with --metric"),
@@ -100,6 +105,8 @@ def test_list_and_explain(capsys):
         "window_is_exclusive",
         "no_rows_raise",
         "ZerosAreNotStored",
+        "weights_dropped_at_p_2",
+        "weights_restart_with_each_chunk",
     ],
 )
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -171,7 +178,7 @@ def f(x, y):
     assert escaped in shown
     suite = ElementTree.parse(files["junit"]).find("testsuite")
     assert escaped in suite.find("testcase/failure").text
-    assert ElementTree.parse(files["badge"]).find("{*}title").text == "pairspec 1.0: none"
+    assert ElementTree.parse(files["badge"]).find("{*}title").text == "pairspec 1.1: none"
     (report,) = read_reports(files["json"])
     assert words in report.failures[0].failure.fault.message
     assert str(report) == shown.rstrip("\n")
@@ -255,10 +262,17 @@ def test_vectors(tmp_path):
     assert main(["vectors", str(tmp_path)]) == 0
     for metric in METRICS:
         assert len(assert_meets(tmp_path / f"{metric}.json")["vectors"]) > 100
+        assert "w" not in (tmp_path / f"{metric}.json").read_text().split('"')
+    weighted = {assert_meets(path)["metric"] for path in tmp_path.glob("weights/*.json")}
+    assert weighted == {name for name, metric in METRICS.items() if metric.column_parameters}
     assert assert_meets(DATA / "vectors-1.json")["version"] == 1
 
 
-def test_bench(tmp_path, capsys):
+@pytest.mark.parametrize("slowed", [False, True])
+def test_bench(slowed, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(contest, "os", SimpleNamespace(cpu_count=os.cpu_count, environ={}))
+    if slowed:  # Only the benchmark sees this; OpenBLAS in the workers must not.
+        contest.os.environ["OPENBLAS_CORETYPE"] = "Haswell"
     arguments = [
         "bench",
         "numpy",
@@ -277,4 +291,7 @@ def test_bench(tmp_path, capsys):
         "numpy": {"euclidean float64": "robust"},
         "scipy-raw": {"euclidean float64": "accurate"},
     }
-    assert "scipy-raw" in capsys.readouterr().out
+    shown = capsys.readouterr().out
+    assert "scipy-raw" in shown
+    assert ("The peers were slowed by OPENBLAS_CORETYPE" in shown) == slowed
+    assert bool(figures["machine"]["peers_slowed_by"]) == slowed

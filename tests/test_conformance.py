@@ -16,6 +16,9 @@ def test_robust(backend, metric, seed):
     else:
         assert report.passed, str(report)
         assert report.reached() == "robust"
+        weighted = [result for result in report.results if result.check == "weights"]
+        assert bool(weighted) == bool(METRICS[metric].column_parameters)
+        assert all(result.cases for result in weighted)
 
 
 @pytest.mark.parametrize("load", [load_digits, load_breast_cancer])

@@ -1,5 +1,6 @@
 """Distance objects and their factory."""
 
+import inspect
 import pickle
 
 import numpy as np
@@ -34,7 +35,11 @@ def test_each_metric_has_a_class_that_pickles_and_clones(metric):
     distance = DistanceFactory.create(
         f" {metric.upper()} ", **{"degrees": True} if metric == "haversine" else {}
     )
-    assert type(distance) is getattr(pairspec, f"{METRICS[metric].title}Distance")
+    assert type(distance) is getattr(pairspec, type(distance).__name__)
+    assert type(distance).__name__ in pairspec.__all__
+    assert type(distance).__doc__ == METRICS[metric].summary
+    arguments = inspect.signature(type(distance)).parameters
+    assert all(parameter.name in arguments for parameter in METRICS[metric].parameters)
     for copy in pickle.loads(pickle.dumps(distance)), clone(distance):
         assert copy.params == distance.params
         assert (copy.matrix(X, X) == pairspec.cdist(X, X, metric, **distance.params)).all()
@@ -64,6 +69,15 @@ def test_a_refused_change_changes_nothing(distance, change, error):
     with pytest.raises(error):
         distance.set_params(**change)
     assert vars(distance) == before
+
+
+def test_weights_may_be_given_at_any_time():
+    given, later, assigned = EuclideanDistance([4, 0]), EuclideanDistance(), EuclideanDistance()
+    later.set_params(w=[4, 0])
+    assigned.w = [4, 0]
+    for distance in given, later, assigned, clone(given):
+        assert distance.matrix([[0, 0]], [[3, 4]]).item() == 6
+    assert given.set_params(w=None).matrix([[0, 0]], [[3, 4]]).item() == 5
 
 
 def test_matrix_is_abstract():

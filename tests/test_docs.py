@@ -1,10 +1,12 @@
 """Every example in the docs runs as written, page by page, in an empty folder.
 
 A block with a title is a file. `python` and `pycon` blocks share one session. A line of an `sh`
-block must exit with 0, unless its comment says otherwise; installing is left out.
+block must exit with 0, unless its comment says otherwise; installing is left out. The section on
+COBRA needs the extra `cobra`, which the gate installs.
 """
 
 import doctest
+import importlib.util
 import os
 import re
 import shutil
@@ -43,7 +45,10 @@ def test_the_examples(page, tmp_path, monkeypatch):
     monkeypatch.setattr(DistanceFactory, "_classes", dict(DistanceFactory._classes))
     monkeypatch.chdir(tmp_path)
     session = {"__name__": "__main__"}
-    for language, title, code in BLOCK.findall(page.read_text()):
+    text = page.read_text()
+    if not importlib.util.find_spec("kfc_procedure"):
+        text = re.sub("^## COBRA$.*?(?=^## )", "", text, flags=re.MULTILINE | re.DOTALL)
+    for language, title, code in BLOCK.findall(text):
         code = re.sub("<!-- file: (.*?) -->", lambda match: (ROOT / match[1]).read_text(), code)
         if title:
             Path(title).write_text(code)

@@ -11,12 +11,14 @@ import numpy as np
 import pytest
 
 import pairspec
+from pairspec.backends.numba import processor
+from pairspec.dispatch import find_backend
 
 X, Y = np.random.default_rng(0).normal(size=(2, 700, 60))
 
 
 def test_import_is_light():
-    heavy = {"numba", "scipy", "hypothesis", "sklearn", "dask"}
+    heavy = {"numba", "scipy", "hypothesis", "sklearn", "dask", "narwhals", "pandas", "torch"}
     code = f"import sys, pairspec; print(*{heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
 
@@ -95,6 +97,45 @@ def test_out_of_pdist_and_paired():
     np.testing.assert_allclose(pairspec.paired(X, Y, out=pairs), np.linalg.norm(X - Y, axis=1))
 
 
+def test_no_path_is_found_before_out_is_touched(backend):
+    if backend == "scipy":
+        pytest.skip("SciPy has no DTW")
+    x, out = [*X[:299], X[0, :5]], np.full((300, 300), 7.0)
+    with pytest.raises(ValueError, match="no warping path joins series"):
+        pairspec.cdist(x, Y[:300], "dtw", slope=2, out=out, backend=backend)
+    with pytest.raises(ValueError, match="no warping path joins series 299 of x"):
+        pairspec.paired(x, Y[:300], "dtw", slope=2, out=out[0], backend=backend)
+    assert (out == 7).all()
+    pairspec.paired(x, x, "dtw", slope=2, out=out[0], backend=backend)
+    assert not out[0].any()
+
+
+@pytest.mark.parametrize(
+    ("metric", "columns", "expected"),
+    [
+        ("euclidean", 2, "tree"),
+        ("euclidean", 60, "compact"),
+        ("cosine", 60, "compact"),
+        ("negative_inner_product", 60, "compact"),
+    ],
+)
+def test_a_prepared_y_is_prepared_once(metric, columns, expected):
+    if expected == "compact" and processor.VECTOR_BYTES < 32:
+        pytest.skip("compact copies need wide vectors")
+    rows = np.random.default_rng(0).uniform(-1, 1, size=(9000, columns))
+    first, second, y = rows[:1000], rows[1000:2000], rows[2000:]
+    want = pairspec.nearest(second, y, 3, metric)
+    backend = find_backend(None)
+    measure = backend.measure(metric, {})
+    prepared = measure.prepare(measure.read(y, "y"))
+    backend.find_nearest(measure.job(measure.read(first, "x"), prepared), 3, float)
+    kept = dict(prepared._derived)
+    assert any(expected in str(name) for name in kept)
+    got = backend.find_nearest(measure.job(measure.read(second, "x"), prepared), 3, float)
+    np.testing.assert_equal(tuple(got), want)
+    assert prepared._derived.keys() == kept.keys()
+
+
 def test_progress(capsys):
     assert (pairspec.cdist(X, Y, progress=True) == pairspec.cdist(X, Y)).all()
     assert "100%" in capsys.readouterr().err
@@ -104,9 +145,12 @@ def test_progress(capsys):
 @pytest.mark.parametrize("data", ["noise", "equal"])
 def test_the_memory_rule(backend, operation, data):
     x = np.random.default_rng(0).normal(size=(4500, 16)) * (data == "noise")
+    threshold = 3.5 if data == "noise" else 0.5
     call = {
         "nearest": lambda: pairspec.nearest(x, None, 5, backend=backend)[0],
-        "within": lambda: pairspec.within(x, x + 1, 0.5, backend=backend).data,
+        "within": lambda: pairspec.within(
+            x, x[:: 1 if data == "noise" else 4], threshold, backend=backend
+        ),
         "pdist": lambda: pairspec.pdist(x, backend=backend),
         "cdist": lambda: pairspec.cdist(x, backend=backend),
     }[operation]
@@ -117,4 +161,9 @@ def test_the_memory_rule(backend, operation, data):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak <= result.nbytes + 4 * x.nbytes + 64 * 2**20
+    if operation == "within":
+        assert result.nnz > 300_000
+        size = result.data.nbytes + result.indices.nbytes + result.indptr.nbytes
+    else:
+        size = result.nbytes
+    assert peak <= size + 4 * x.nbytes + 64 * 2**20

@@ -1,21 +1,26 @@
 """Every function against the reference, for every metric and backend, with ties and duplicates."""
 
 import math
+from types import SimpleNamespace
 
+import dask.array as da
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import load_digits
 
 import pairspec
 import pairspec_reference as reference
+from pairspec.backends.numba import coarse
 from pairspec.engine import trees
+from pairspec.engine.shortlist import Shortlist
+from pairspec.metrics import dtw
 from pairspec_reference.metrics.dtw import allowed
-from pairspec_reference.model import NoPathError
+from pairspec_reference.spaces.series import NoPathError
 
 PARAMS = {
     "minkowski": st.fixed_dictionaries({"p": st.sampled_from([3, 1.5, 0.5, 2.7, 1, math.inf])}),
@@ -47,6 +52,9 @@ def test_every_function_on_small_integers(backend, metric, data):
     )
     y[5], y[6] = y[1], x[0]
     params, k = data.draw(PARAMS.get(metric, st.just({}))), data.draw(st.integers(1, 3))
+    if reference.METRICS[metric].column_parameters:
+        weights = st.lists(st.integers(0, 3), min_size=d, max_size=d).filter(any)
+        params = {**params, "w": data.draw(st.none() | weights)}
     options = {"metric": metric, "backend": backend, **params}
     tolerance = 1e-6 if dtype == "float32" else 1e-14
 
@@ -94,20 +102,70 @@ def test_ties_on_the_digits_are_exact(backend, dtype):
     assert (got[0] == want[0].astype(dtype)).all()
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-@pytest.mark.parametrize("kind", ["offset", "tiny", "huge", "outlier", "zero row", "clusters"])
-def test_a_coarse_shortlist_loses_no_neighbour(metric, kind):
+@pytest.fixture
+def first_passes(monkeypatch):
+    """How each search of a test found its candidates: "tree", "coarse" or "scores"."""
+    seen = []
+
+    def watch(owner, describe):
+        original = owner.__init__
+
+        def watched(self, *arguments):
+            original(self, *arguments)
+            seen.append(describe(self))
+
+        monkeypatch.setattr(owner, "__init__", watched)
+
+    def of_shortlist(shortlist):
+        plan = getattr(getattr(shortlist.kernel, "inner", shortlist.kernel), "tiles", None)
+        return "coarse" if plan and plan.recipe in (coarse.SQUARES, coarse.PRODUCTS) else "scores"
+
+    watch(trees.Tree, lambda tree: "tree")
+    watch(Shortlist, of_shortlist)
+    return seen
+
+
+COARSE = {
+    "euclidean": ({}, {"noise", "offset", "tiny", "huge", "zero row", "clusters"}),
+    "sqeuclidean": (
+        {"w": np.arange(1, 16)},
+        {"noise", "offset", "tiny", "huge", "zero row", "clusters"},
+    ),
+    "cosine": ({}, {"noise", "tiny", "huge", "outlier", "clusters"}),
+    "correlation": (
+        {"w": np.arange(1, 16)},
+        {"noise", "offset", "tiny", "huge", "outlier", "clusters"},
+    ),
+    "negative_inner_product": ({}, {"noise", "tiny", "huge", "zero row", "clusters"}),
+}
+"""For each metric its parameters, and the kinds of data on which 16 bits are enough."""
+
+
+@pytest.mark.parametrize("metric", COARSE)
+@pytest.mark.parametrize(
+    "kind", ["noise", "offset", "tiny", "huge", "outlier", "zero row", "clusters"]
+)
+def test_a_coarse_shortlist_loses_no_neighbour(metric, kind, first_passes, monkeypatch):
+    monkeypatch.setattr(coarse, "processor", SimpleNamespace(VECTOR_BYTES=32))
+    params, suited = COARSE[metric]
     rng = np.random.default_rng(0)
     rows = rng.integers(-20, 20, (1800, 15)).astype(float)
     rows[5] *= {"outlier": 1e6, "zero row": 0}.get(kind, 1)
     rows *= {"tiny": 2.0**-35, "huge": 2.0**30}.get(kind, 1)
     rows += {"offset": 3e15, "clusters": 1e4 * rng.normal(size=(600, 15)).repeat(3, 0)}.get(kind, 0)
     x, y = rows[::2], rows[1::2]
-    distances, indices = pairspec.nearest(x, y, 5, metric, backend="numpy")
-    assert (pairspec.nearest(x, y, 5, metric)[1] == indices).all()
-    threshold = distances[:, -1].min() * (1 + 1e-9)
-    got, want = (pairspec.within(x, y, threshold, metric, backend=b) for b in ("numba", "numpy"))
-    assert entries(got).keys() == entries(want).keys()
+    distances, indices = pairspec.nearest(x, y, 5, metric, backend="numpy", **params)
+    threshold = distances[:, -1].min()
+    threshold += abs(threshold) * 1e-9
+    pairs = entries(pairspec.within(x, y, threshold, metric, backend="numpy", **params)).keys()
+    first_passes.clear()
+    got = pairspec.nearest(x, y, 5, metric, **params)
+    if metric == "negative_inner_product" and kind == "offset":  # Float64 cannot order these.
+        np.testing.assert_allclose(got[0], distances, rtol=1e-15)
+    else:
+        assert (got[1] == indices).all()
+    assert entries(pairspec.within(x, y, threshold, metric, **params)).keys() == pairs
+    assert first_passes == ["coarse" if kind in suited else "scores"] * 2
 
 
 @pytest.mark.parametrize("shape", [(3, 40_000, 5), (700, 9000, 3), (300, 20_000, 40)])
@@ -131,13 +189,17 @@ def test_neighbours_across_blocks_and_threads(backend, shape, k):
     [
         *({"metric": name} for name in ("euclidean", "sqeuclidean", "manhattan", "chebyshev")),
         {"metric": "minkowski", "p": 3},
+        {"metric": "minkowski", "p": 3, "w": [5, 0.25]},
+        {"metric": "sqeuclidean", "w": [3, 7]},
         {"metric": "haversine", "degrees": True, "radius": 6371},
     ],
     ids=str,
 )
 @pytest.mark.parametrize("scale", [1, 2.0**-600])
 @pytest.mark.parametrize("itself", [False, True])
-def test_the_tree_gives_what_scoring_every_pair_gives(options, scale, itself, monkeypatch):
+def test_the_tree_gives_what_scoring_every_pair_gives(
+    options, scale, itself, first_passes, monkeypatch
+):
     x, y = np.random.default_rng(0).integers(-60, 60, (2, 600, 2)) * scale
     y = None if itself else y
     threshold = pairspec.distance([0, 0], [3 * scale, 0], **options)
@@ -153,23 +215,27 @@ def test_the_tree_gives_what_scoring_every_pair_gives(options, scale, itself, mo
             )
         )
     assert results[0] == results[1]
+    # At the tiny scale all pairs are within the tree's margin, so `within` drops the tree it built.
+    within = ["tree"] if scale == 1 else ["tree", "scores"]
+    assert first_passes == ["tree", *within, "scores", "scores"]
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-def test_near_duplicate_embeddings_rank_rightly(backend, dtype):
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_near_duplicate_embeddings_rank_rightly(backend, dtype, metric):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(200, 96)).astype(dtype)
     gaps = np.geomspace(1e-2, 3e-6 if dtype == "float32" else 1e-12, 12)[:, None]
     y = np.concatenate(
         [x[0] + gaps * rng.normal(size=(12, 96)), rng.normal(size=(300, 96))]
     ).astype(dtype)
-    exact = reference.matrix(x[:1], y[:12], "cosine")[0]
+    exact = reference.matrix(x[:1], y[:12], metric)[0]
     for rows in x[:1], x:
         np.testing.assert_allclose(
-            pairspec.cdist(rows, y, "cosine", backend=backend)[0, :12], exact, rtol=2e-3
+            pairspec.cdist(rows, y, metric, backend=backend)[0, :12], exact, rtol=2e-3
         )
     assert (
-        pairspec.nearest(x, y, 12, "cosine", backend=backend)[1][0].tolist()
+        pairspec.nearest(x, y, 12, metric, backend=backend)[1][0].tolist()
         == np.argsort(exact).tolist()
     )
 
@@ -206,3 +272,66 @@ def test_dtw_path_is_allowed_and_optimal(a, b, params, slope, scale):
     assert set(map(tuple, np.diff(path, axis=0))) <= {(0, 1), (1, 0), (1, 1)}
     assert all(allowed(i + 1, j + 1, len(a), len(b), params["window"], slope) for i, j in path)
     assert sum(abs(a[i] - b[j]) ** params["p"] for i, j in path) == round(exact ** params["p"])
+
+
+@given(st.integers(1, 12), st.sampled_from([None, 0, 1, 3]), st.floats(1, 4))
+def test_the_lengths_alone_tell_whether_there_is_a_path(n, window, slope):
+    def has_path(m):
+        try:
+            return reference.distance([0] * n, [0] * m, "dtw", window=window, slope=slope) == 0
+        except NoPathError:
+            return False
+
+    lengths = np.arange(1, 13)
+    assert dtw._have_paths(n, lengths, window, slope).tolist() == list(map(has_path, range(1, 13)))
+
+
+def test_y_and_k_may_be_left_out():
+    x = [[0], [1], [3], [7]]
+    assert pairspec.nearest(x)[1].tolist() == [[1], [0], [1], [2]]
+    assert pairspec.nearest(x, k=3)[1][0].tolist() == [1, 2, 3]
+    assert pairspec.within(x, threshold=1).nnz == 6
+
+
+def test_negative_distances(backend):
+    options = {"metric": "negative_inner_product", "backend": backend}
+    x = np.random.default_rng(0).integers(-3, 4, (600, 5))
+    want = -x @ x.T
+    assert (pairspec.cdist(x, **options) == want).all()
+    assert not np.signbit(pairspec.cdist(x, **options)[want == 0]).any()
+    graph = pairspec.within(x, threshold=-12, **options)
+    assert np.array_equal(np.transpose(graph.tocoo().coords), np.argwhere(want <= -12))
+    ranked = np.argsort(want + 1000 * np.eye(600), axis=1, kind="stable")
+    assert (pairspec.nearest(x, k=7, **options)[1] == ranked[:, :7]).all()
+    lazy = pairspec.cdist(da.from_array(x, 250), **options)
+    assert (lazy.compute() == want).all()
+
+
+@pytest.mark.parametrize("rows", [2, 700])
+def test_the_inner_product_decides_in_float64(backend, rows):
+    x = np.tile(np.float32([[1e8, 1, -1e8]]), (rows, 1))
+    y = np.float32([[0, 0.5, 0], [1, 1, 1], *[[1, 0, 1]] * rows])
+    distances, indices = pairspec.nearest(x, y, 2, "negative_dot", backend=backend)
+    assert (indices == [1, 0]).all()
+    assert (distances == [-1, -0.5]).all()
+
+
+@pytest.mark.parametrize(
+    "metric", [name for name, metric in reference.METRICS.items() if metric.column_parameters]
+)
+@pytest.mark.parametrize("rows", [3, 300])
+def test_weights_mean_what_they_do_in_scipy(backend, metric, rows):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, rows, 40)).round(0 if metric == "hamming" else 9)
+    w = rng.choice([0, 0.3, 1, 7.5], 40)
+    for params in [{"p": p} for p in (1, 2, 2.7, 3, math.inf)] if metric == "minkowski" else [{}]:
+        want = cdist(x, y, metric.replace("manhattan", "cityblock"), w=w, **params)
+        got = pairspec.cdist(x, y, metric, w=w, backend=backend, **params)
+        np.testing.assert_allclose(got, want, rtol=1e-12)
+
+
+def test_weights_that_change_between_small_calls_are_seen():
+    x, w = np.array([[0.0, 0.0], [3.0, 4.0]]), np.array([1.0, 1.0])
+    assert pairspec.pdist(x, w=w).item() == 5
+    w[:] = 4, 0
+    assert pairspec.pdist(x, w=w).item() == 6

@@ -8,7 +8,8 @@ import pytest
 
 import pairspec
 import pairspec_reference as reference
-from pairspec_reference.levels import Level, enclose
+from pairspec_reference.levels import Level
+from pairspec_reference.tolerances import enclose
 
 CASES = json.loads((Path(__file__).parent / "data/hard_cases.json").read_text())
 pytestmark = [

@@ -71,6 +71,7 @@ def test_series_labels_and_frames_reach_the_metric_whole():
 
 
 def test_cobra_names_register_where_they_are_unpickled():
+    pytest.importorskip("kfc_procedure")
     from kfc_procedure.cobra.core.distances import DistanceFactory
 
     theirs, names = DistanceFactory.get_class("euclidean"), pairspec.cobra.register()

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import pairspec
-from pairspec.backends.numba import BACKEND, target
-from pairspec.kernel import Use
+from pairspec.backends.numba import BACKEND, cosine, norms, processor
+from pairspec.engine.kernel import Use
 from pairspec_reference import METRICS, Level
-from pairspec_reference.levels import enclose
+from pairspec_reference.tolerances import enclose
 
 
 def rows(kind, count, d, seed):
@@ -54,7 +54,7 @@ def assert_within_bound(x, y, metric, **params):
 )
 @pytest.mark.parametrize("d", [19, 300])
 def test_products_and_their_guards(metric, dtype, kind, d, monkeypatch):
-    monkeypatch.setattr(target, "ADDS_ARE_FREE", False)
+    monkeypatch.setattr(processor, "ADDS_ARE_FREE", False)
     n = 700 if d == 19 else 170
     x, y = rows(kind, n + 1, d, 1).astype(dtype), rows(kind, n - 22, d, 2).astype(dtype)
     assert_within_bound(x, y, metric)
@@ -64,18 +64,39 @@ def test_products_and_their_guards(metric, dtype, kind, d, monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "metric", "recipe"),
     [
-        ("noise", "euclidean", "euclidean_by_product"),
-        ("offset", "euclidean", "euclidean_by_product"),
-        ("clusters", "euclidean", "euclidean"),
-        ("noise", "cosine", "cosine_by_norms"),
-        ("offset", "cosine", "units_by_product"),
-        ("clusters", "cosine", "units"),
+        ("noise", "euclidean", norms.ROOT_BY_PRODUCT),
+        ("offset", "euclidean", norms.ROOT_BY_PRODUCT),
+        ("clusters", "euclidean", norms.ROOT_OF_SQUARES),
+        ("noise", "manhattan", norms.BY_MINIMA),
+        ("offset", "correlation", cosine.BY_NORMS),
+        ("noise", "cosine", cosine.BY_NORMS),
+        ("offset", "cosine", cosine.UNITS_BY_PRODUCT),
+        ("clusters", "cosine", cosine.UNITS),
     ],
 )
-def test_the_plan_suits_the_data(kind, metric, recipe):
-    job = BACKEND.read(rows(kind, 400, 300, 1), rows(kind, 400, 300, 2), metric)
-    with np.errstate(all="ignore"):
-        assert BACKEND.kernels[metric](job, Use.BLOCKS).tiles.recipe == recipe
+@pytest.mark.parametrize("w", [None, np.linspace(0.5, 2, 300)], ids=["plain", "weighted"])
+def test_the_plan_suits_the_data(kind, metric, recipe, w):
+    job = BACKEND.read(rows(kind, 400, 300, 1), rows(kind, 400, 300, 2), metric, {"w": w})
+    kernel = BACKEND.kernel(job, Use.BLOCKS)
+    assert getattr(kernel, "inner", kernel).tiles.recipe is recipe
+
+
+@pytest.mark.parametrize(("scale", "trusted"), [(1, True), (1e-160, False)])
+def test_zeros_of_duplicates_are_trusted_unless_a_square_can_underflow(scale, trusted):
+    x, y = (rows("duplicates", 1100, 5, seed) * scale for seed in (1, 2))
+    kernel = BACKEND.kernel(BACKEND.read(x, y, "euclidean", {}), Use.BLOCKS)
+    assert (kernel.tiles.trusted_from == 0) == trusted
+    assert_within_bound(x, y, "euclidean")
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "correlation"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("kind", ["noise", "offset", "tight clusters", "duplicates", "outliers"])
+def test_weighted_shortcuts_and_their_guards(metric, dtype, kind):
+    x, y = rows(kind, 301, 100, 1).astype(dtype), rows(kind, 283, 100, 2).astype(dtype)
+    w = 10 ** np.random.default_rng(0).uniform(-3, 3, 100)
+    assert_within_bound(x, y, metric, w=w)
+    assert_within_bound(x, None, metric, w=w)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int8", "int32", "float64"])
@@ -98,6 +119,8 @@ def test_labels_are_narrowed_only_where_none_merge(dtype, labels):
 def test_vector_powers(p, dtype, d):
     x, y = (rows("outliers", 95, d, seed).astype(dtype) for seed in (1, 2))
     assert_within_bound(x, y, "minkowski", p=p)
+    for decades in 0.3, 5, 11:
+        assert_within_bound(x, y, "minkowski", p=p, w=np.logspace(-decades, decades, d))
 
 
 @pytest.mark.parametrize(
@@ -130,7 +153,7 @@ def test_float32_sums_stay_accurate_at_a_million_columns(backend, metric, n):
 
 PROGRAM = """
 import numpy as np, pairspec
-from pairspec.backends.numba import drivers, target
+from pairspec.backends.numba import drivers, processor
 {patch}
 x = np.random.default_rng(0).normal(size=(150, 300))
 for metric, dtype, params in {work}:
@@ -138,12 +161,13 @@ for metric, dtype, params in {work}:
     got = pairspec.cdist(rows, None, metric, workers=1, **params)
     want = pairspec.cdist(rows, None, metric, backend="numpy", **params)
     assert np.allclose(got, want, rtol=1e-5)
-print(target.VECTOR_BYTES, sum(drivers.mirror(x.dtype).stats.cache_hits.values()))
+print(processor.VECTOR_BYTES, sum(drivers.mirror(x.dtype).stats.cache_hits.values()))
 """
 SEVERAL = [
     ("euclidean", "f4", {}),
     ("cosine", "f8", {}),
     ("minkowski", "f8", {"p": 2.7}),
+    ("correlation", "f4", {"w": [1, 2, 3] * 100}),
     ("hamming", "i1", {}),
     ("dice", "?", {}),
 ]
@@ -164,12 +188,12 @@ def test_a_generic_processor(tmp_path):
 
 
 def test_the_tiles_of_avx512_on_any_processor(tmp_path):
-    assert run(tmp_path, SEVERAL, "target.VECTOR_BYTES, target.REGISTERS = 64, 32")[0] == "64"
+    assert run(tmp_path, SEVERAL, "processor.VECTOR_BYTES, processor.REGISTERS = 64, 32")[0] == "64"
 
 
 def test_a_later_process_loads_the_cache_unless_a_source_changed(tmp_path):
     assert [run(tmp_path)[1], run(tmp_path)[1]] == ["0", "1"]
-    assert run(tmp_path, patch="target._fingerprint = lambda: 'edited'")[1] == "0"
+    assert run(tmp_path, patch="processor._fingerprint = lambda: 'edited'")[1] == "0"
 
 
 def test_no_writable_folder_for_the_cache(tmp_path):

@@ -1,20 +1,22 @@
 """The reference obeys its own laws, gives the worked values, and agrees with SciPy."""
 
 import math
+import re
 from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import haversine_distances
 
 import pairspec_reference as reference
-from pairspec_reference import METRICS, Level
+from pairspec_reference import METRICS, Level, spaces
 from pairspec_reference.claims import Inapplicable
-from pairspec_reference.levels import is_ordinary
-from pairspec_reference.model import Domain, NoPathError
+from pairspec_reference.parameters import for_columns
+from pairspec_reference.spaces.series import NoPathError
+from pairspec_reference.tolerances import lowest_level
 from pairspec_reference.verification import put_to_reference
 
 LAWS = {metric.law_id(law): (metric, law) for metric in METRICS.values() for law in metric.laws}
@@ -31,9 +33,13 @@ def test_a_declared_law_holds(law_id):
     @settings(max_examples=30)
     @given(st.data())
     def holds(data):
-        params = {p.name: data.draw(st.sampled_from(p.samples)) for p in metric.parameters}
-        row = st.tuples(*[VALUES] * data.draw(st.integers(1, 4)))
-        if metric.domain is Domain.PLACES:
+        params = {p.name: data.draw(st.sampled_from(p.samples)) for p in metric.number_parameters}
+        width = data.draw(st.integers(1, 4))
+        for parameter in metric.column_parameters:
+            if sample := data.draw(st.none() | st.sampled_from(list(parameter.samples.values()))):
+                params[parameter.name] = sample(np.random.default_rng(width), width)
+        row = st.tuples(*[VALUES] * width)
+        if metric.space is spaces.PLACES:
             row = st.tuples(st.floats(-1.5, 1.5), VALUES)
         x, y = (data.draw(st.lists(row, min_size=1, max_size=2)) for _ in "xy")
         try:
@@ -50,8 +56,8 @@ def test_a_declared_law_holds(law_id):
 @pytest.mark.parametrize("law_id", [name for name, (_, law) in LAWS.items() if not law.holds])
 def test_a_counterexample_breaks_its_law(law_id):
     metric, law = LAWS[law_id]
-    example = law.counterexample
-    assert put_to_reference(metric, law, example.x, example.y, example.params).broken.any()
+    rows = law.counterexample
+    assert put_to_reference(metric, law, rows.x, rows.y, rows.params).broken.any()
 
 
 @pytest.mark.parametrize(
@@ -65,6 +71,12 @@ def test_a_counterexample_breaks_its_law(law_id):
         ("minkowski", [0, 0], [1, 4], {"p": 0.5}, 9),
         ("minkowski", [0, 0], [0, 7], {"p": 1e-300}, 7),
         ("minkowski", [0, 0], [1, 7], {"p": 1e-300}, math.inf),
+        ("minkowski", [0, 0], [2, 8], {"p": 1e-300, "w": [0.5, 0.5]}, 4),
+        ("euclidean", [0, math.nan, "a"], [3, None, 1], {"w": [4, 0, 0]}, 6),
+        ("pearson", [1, 2, 3], [9, 7, 5], {}, 2),
+        ("correlation", [1, 2, 3, 9], [0, 1, 0, 0], {"w": [1, 1, 1, 0]}, 1),
+        ("negative_dot", [1, 2], [4, 6], {}, -16),
+        ("negative_dot", [1e200], [1e200], {}, -math.inf),
         ("cosine", [1, 0], [-2, 0], {}, 2),
         ("cosine", [1, 0], [1, 1e-100], {}, 5e-201),
         ("hamming", "karolin", "kathrin", {}, 3 / 7),
@@ -86,14 +98,20 @@ def test_worked_examples(metric, u, v, params, expected):
     assert reference.distance(u, v, metric, **params) == expected
 
 
-@pytest.mark.parametrize("metric", [m for m in METRICS if m not in ("haversine", "dtw")])
+@pytest.mark.parametrize(
+    "metric", sorted(METRICS.keys() - {"haversine", "dtw", "negative_inner_product"})
+)
 def test_agrees_with_scipy_on_well_conditioned_input(metric):
     x, y = np.random.default_rng(0).normal(size=(2, 5, 9))
-    if METRICS[metric].domain in (Domain.SETS, Domain.LABELS):
+    if METRICS[metric].space.only_counts:
         x, y = x > 0, y > 0
     params = {"p": 2.5} if metric == "minkowski" else {}
     theirs = cdist(x, y, metric.replace("manhattan", "cityblock"), **params)
     np.testing.assert_allclose(reference.matrix(x, y, metric, **params), theirs, rtol=1e-13)
+    if METRICS[metric].column_parameters:
+        params["w"] = [0, 0.5, 1, 2, 3, 0.1, 7, 0, 1]
+        theirs = cdist(x, y, metric.replace("manhattan", "cityblock"), **params)
+        np.testing.assert_allclose(reference.matrix(x, y, metric, **params), theirs, rtol=1e-13)
 
 
 def test_haversine_agrees_with_scikit_learn():
@@ -151,7 +169,60 @@ def test_what_has_no_distance_is_refused(u, v, metric, params, error):
     ],
 )
 def test_ordinary_magnitude(rows, params, ordinary):
-    assert is_ordinary(METRICS["minkowski"], list(np.asarray(rows)), params) is ordinary
+    metric = METRICS["minkowski"]
+    level = lowest_level(metric, list(np.asarray(rows)), metric.read_params(params))
+    assert (level < Level.ROBUST) is ordinary
+
+
+FLOATS = st.floats(allow_nan=False, allow_infinity=False)
+
+
+@given(st.lists(st.tuples(FLOATS, FLOATS), min_size=1, max_size=4))
+@example([(0.0, 0.2), (0.0, 0.7)])
+@example([(0.2, 0.7)])
+def test_minkowski_rounds_as_the_named_norms_do(columns):
+    u, v = zip(*columns, strict=True)
+    for p, named in (1, "manhattan"), (2, "euclidean"), (math.inf, "chebyshev"):
+        assert reference.distance(u, v, "minkowski", p=p) == reference.distance(u, v, named)
+
+
+@pytest.mark.parametrize("odd", [2**53 + 1, 2**53 + 3])
+def test_minkowski_is_rounded_once_at_a_midpoint(odd):
+    """Each exact value lies halfway between two floats, or a hair above."""
+
+    def norm(row, p, **params):
+        return reference.distance(row, [0] * len(row), "minkowski", p=p, **params)
+
+    for row, p, exact in [
+        ([odd, odd], 0.5, 4 * odd),
+        ([odd] * 8, 3, 2 * odd),
+        ([Fraction(n * odd, 6) for n in (3, 4, 5)], 3, odd),
+        ([odd], 1e6, odd),
+    ]:
+        assert norm(row, p) == float(exact)
+        assert norm([*row, 1e-300], p) == float(exact + Fraction(1, 2))
+    assert norm([odd], 1.5, w=[8]) == float(4 * odd)
+
+
+def test_columns_carry_their_parameters():
+    params = {"p": 3, "w": [1, 2, 3], "matrix": [[1, 2, 3], [2, 4, 5], [3, 5, 6]]}
+    taken = for_columns(params, np.array([2, 0]))
+    assert (taken["p"], taken["w"].tolist()) == (3, [3, 1])
+    assert taken["matrix"].tolist() == [[6, 3], [3, 1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        *(("euclidian", "euclidean"), ("Manhatten", "manhattan"), ("jacard", "jaccard")),
+        *(("seuclidean", None), ("nan_euclidean", None), ("wminkowski", None), ("ddtw", None)),
+        *(("canberra", None), ("spearman", None), ("l3", None), ("dot", None), ("", None)),
+    ],
+)
+def test_only_near_misspellings_get_a_suggestion(name, meant):
+    with pytest.raises(ValueError, match=re.escape(repr(name))) as refusal:
+        reference.find_metric(name)
+    assert re.findall("did you mean '(.*?)'", str(refusal.value)) == ([meant] if meant else [])
 
 
 def test_levels_are_ordered_and_named():

@@ -41,6 +41,8 @@ faulty, honest = _into(FAULTY), _into(HONEST)
 
 
 def right(x, y, metric="euclidean", **params):
+    if metric == "dtw":
+        params["channels_first"] = False
     return pairspec.cdist(x, y, metric, backend="numpy", workers=1, **params)
 
 
@@ -611,6 +613,104 @@ def channels_warp_apart(x, y):
     )
 
 
+# Weights
+
+
+@faulty("minkowski", "none", dtype="float64")
+def weights_dropped_at_p_2(x, y, p, w=None):
+    return right(x, y, "minkowski", p=p, w=None if p == 2 else w)
+
+
+@faulty("minkowski", "none", dtype="float64")
+def weights_on_the_differences(x, y, p, w=None):
+    return right(x, y, "minkowski", p=p, w=w if w is None or p > 4 else w**p)
+
+
+@faulty("chebyshev", "none")
+def weights_scale_the_largest_gap(x, y, w=None):
+    return (np.abs(differences(x, y)) * (1 if w is None else w)).max(-1)
+
+
+@faulty("euclidean", "basic", dtype="float64")
+def rows_scaled_before_subtracting(x, y, w=None):
+    roots = 1 if w is None else np.sqrt(w)
+    return right(x * roots, y * roots)
+
+
+@faulty("manhattan", "none", dtype="float64")
+def weights_restart_with_each_chunk(x, y, w=None):
+    return right(x, y, "manhattan", w=w if w is None else np.resize(w[:256], len(w)))
+
+
+@faulty("manhattan", "none", dtype="float64")
+def weights_in_float32(x, y, w=None):
+    return right(x, y, "manhattan", w=w if w is None else w.astype("float32"))
+
+
+@faulty("hamming", "none", dtype="int64")
+def weighted_count_over_the_columns(x, y, w=None):
+    return ((x[:, None] != y) * (1 if w is None else w)).mean(-1)
+
+
+@faulty("manhattan", "accurate", dtype="float64")
+def zero_weight_times_nan(x, y, w=None):
+    d = right(x, y, "manhattan", w=w)
+    return d if np.isfinite(x).all() else d * np.nan
+
+
+@faulty("cosine", "none", dtype="float64")
+def normalises_the_weights_in_place(x, y, w=None):
+    d = right(x, y, "cosine", w=w)
+    if w is not None:
+        w /= w.sum()
+    return d
+
+
+# Correlation and the inner product
+
+
+@faulty("correlation", "basic", dtype="float64")
+def correlation_in_one_pass(x, y):
+    x, y = floats(x), floats(y)
+    covariance = x @ y.T / x.shape[1] - np.outer(x.mean(1), y.mean(1))
+    spreads = [np.sqrt((a * a).mean(1) - a.mean(1) ** 2) for a in (x, y)]
+    return np.clip(1 - covariance / np.outer(*spreads), 0, 2)
+
+
+@faulty("correlation", "accurate", dtype="float64")
+def plain_mean_at_any_offset(x, y):
+    return right(x - x.mean(1, keepdims=True), y - y.mean(1, keepdims=True), "cosine")
+
+
+@faulty("correlation", "none", dtype="float64")
+def mean_ignores_the_weights(x, y, w=None):
+    if w is None:
+        return right(x, y, "correlation")
+    return right(x - x.mean(1, keepdims=True), y - y.mean(1, keepdims=True), "cosine", w=w)
+
+
+@faulty("negative_inner_product", "none")
+def inner_product_clipped_at_zero(x, y):
+    return np.maximum(right(x, y, "negative_dot"), 0)
+
+
+@faulty("negative_inner_product", "none")
+def diagonal_forced_to_zero(x, y=None):
+    d = right(x, y, "negative_dot")
+    if y is None:
+        np.fill_diagonal(d, 0)
+    return d
+
+
+@faulty("negative_inner_product", "basic")
+def inner_product_by_polarisation(x, y):
+    x, y = floats(x), floats(y)
+    lengths = np.sqrt((x * x).sum(1)), np.sqrt((y * y).sum(1))
+    uneven = np.abs(np.log10(np.divide.outer(*lengths))) > 6
+    by_distances = (right(x, y, "sqeuclidean") - np.add.outer(lengths[0] ** 2, lengths[1] ** 2)) / 2
+    return np.where(uneven, by_distances, -x @ y.T)
+
+
 # The optional operations
 
 
@@ -721,6 +821,29 @@ def clipped_product_of_unit_rows(x, y):
 def one_root_of_both_norms(x, y):
     x, y = floats(x), floats(y)
     return np.clip(1 - x @ y.T / np.sqrt(np.outer((x * x).sum(1), (y * y).sum(1))), 0, 2)
+
+
+@honest("negative_inner_product", "accurate")
+def matrix_product(x, y):
+    return -floats(x) @ floats(y).T
+
+
+@honest("correlation", "accurate")
+def mean_first_then_cosine(x, y, w=None):
+    x, y = (floats(a) - np.average(floats(a), 1, w, keepdims=True) for a in (x, y))
+    roots = 1 if w is None else np.sqrt(w)
+    return clipped_product_of_unit_rows(x * roots, y * roots)
+
+
+@honest("minkowski", "accurate")
+def textbook_weighted_powers(x, y, p, w=None):
+    gaps, w = np.abs(differences(x, y)), 1 if w is None else w.astype(floats(x).dtype)
+    return (gaps * (w > 0)).max(-1) if p == math.inf else (w * gaps**p).sum(-1) ** (1 / p)
+
+
+@honest("manhattan", "accurate")
+def any_keyword_but_no_weights(x, y, **params):
+    return np.abs(differences(x, y)).sum(-1)
 
 
 @honest("hamming", "accurate")

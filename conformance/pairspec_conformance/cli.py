@@ -17,15 +17,15 @@ import rich.console
 import rich.progress
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from pairspec_conformance import explaining
 from pairspec_conformance.errors import CannotJudge
-from pairspec_conformance.reports import exports
-from pairspec_conformance.reports.model import Report, write_reports
+from pairspec_conformance.reports import explaining, exports
+from pairspec_conformance.reports.report import Report, write_reports
 from pairspec_conformance.reports.text import printable
-from pairspec_conformance.runner import Options, Progress, Run
+from pairspec_conformance.reports.vectors import write_vectors
+from pairspec_conformance.run.options import Options
+from pairspec_conformance.run.runner import Progress, Run
 from pairspec_conformance.storage import write_json
 from pairspec_conformance.targets.loading import built_in_backends
-from pairspec_conformance.vectors import write_vectors
 from pairspec_reference import SPEC_VERSION, Level
 
 _WORDS = {"true": True, "false": False, "none": None, "inf": float("inf")}
@@ -143,8 +143,10 @@ def _check(arguments: argparse.Namespace) -> int:
     reports: list[Report] = []
     for target in [arguments.target] if named else built_in_backends():
         with contextlib.closing(Run(target, options)) as run, _progress() as progress:
-            reports.append(run.report(progress))
-        print("\n" * (len(reports) > 1) + str(reports[-1]), flush=True)
+            reports.append(Report.of(run.results(progress)))
+        if len(reports) > 1:
+            print()
+        print(reports[-1], flush=True)
     for path, write in (
         (arguments.json, write_reports),
         (arguments.junit, exports.write_junit),

@@ -19,11 +19,11 @@ class Fault(Exception):
     allowed: tuple[float, float] | None = None
 
     @property
-    def gravity(self) -> float:
+    def severity(self) -> float:
         """The relative error of a wrong value, up to 1; and 1 for any other fault."""
         if self.got is None or not self.exact:
             return 1.0
-        error = abs(self.got - self.exact) / self.exact
+        error = abs(self.got - self.exact) / abs(self.exact)
         return error if error < 1 else 1.0
 
     @property

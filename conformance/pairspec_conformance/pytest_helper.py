@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pairspec_conformance.errors import CannotJudge
-from pairspec_conformance.reports.model import Status
 from pairspec_conformance.reports.text import describe, printable
-from pairspec_conformance.runner import Options, Run, Task
+from pairspec_conformance.run.options import Options
+from pairspec_conformance.run.results import Status
+from pairspec_conformance.run.runner import Run, Task
 from pairspec_conformance.targets.links import InProcess
 
 

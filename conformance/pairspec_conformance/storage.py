@@ -16,6 +16,8 @@ PathLike = str | os.PathLike[str]
 
 def plain_numbers(value: Any) -> Any:
     """With "inf", "-inf" and "nan" for the floats that JSON lacks."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
     if isinstance(value, dict):
         return {key: plain_numbers(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

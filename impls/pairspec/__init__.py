@@ -1,15 +1,42 @@
 """Pairwise distances that are right on every input, and fast."""
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING
 
-from pairspec import distances as _distances
-from pairspec.distances import BaseDistance, DistanceFactory
+from pairspec.distances import (
+    ChebyshevDistance,
+    CorrelationDistance,
+    CosineDistance,
+    DiceDistance,
+    DTWDistance,
+    EuclideanDistance,
+    HammingDistance,
+    HaversineDistance,
+    JaccardDistance,
+    ManhattanDistance,
+    MinkowskiDistance,
+    NegativeInnerProductDistance,
+    SqEuclideanDistance,
+)
+from pairspec.factory import BaseDistance, DistanceFactory
 from pairspec.functions import cdist, distance, dtw_path, nearest, paired, pdist, within
 
 __all__ = [
     "BaseDistance",
+    "ChebyshevDistance",
+    "CorrelationDistance",
+    "CosineDistance",
+    "DTWDistance",
+    "DiceDistance",
     "DistanceFactory",
+    "EuclideanDistance",
+    "HammingDistance",
+    "HaversineDistance",
+    "JaccardDistance",
+    "ManhattanDistance",
+    "MinkowskiDistance",
+    "NegativeInnerProductDistance",
+    "SqEuclideanDistance",
     "cdist",
     "distance",
     "dtw_path",
@@ -18,11 +45,17 @@ __all__ = [
     "pdist",
     "within",
 ]
-globals().update(_distances.CLASSES, __all__=[*__all__, *_distances.CLASSES])
 
+__version__ = "0.2.0"
 
-def __getattr__(name: str) -> Any:
-    """The integrations are imported when they are first used."""
-    if name in ("sklearn", "cobra"):
-        return importlib.import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# A type checker must not see `__getattr__`, or it would accept any misspelt name.
+if TYPE_CHECKING:
+    from pairspec import cobra as cobra
+    from pairspec import sklearn as sklearn
+else:
+
+    def __getattr__(name):
+        """The integrations are imported when they are first used."""
+        if name in ("sklearn", "cobra"):
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,139 +1,147 @@
-"""Distances as objects, and the factory that creates them by name."""
+"""One class for each metric of the specification."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, TypedDict, Unpack
 
-from pairspec.dispatch import find_engine
+from pairspec.arrays import Data, Distances
+from pairspec.dispatch import find_backend
+from pairspec.engine.measure import Measure
+from pairspec.engine.threads import count_workers
+from pairspec.factory import BaseDistance, DistanceFactory
 from pairspec.functions import cdist
-from pairspec.threads import count_workers
 from pairspec_reference.catalogue import METRICS
-from pairspec_reference.model import Metric
-from pairspec_reference.names import normalise, unknown
 
-T = TypeVar("T", bound=type)
+CLASSES: dict[str, type["MetricDistance"]] = {}
+"""By the name of their metric."""
 
 
-class BaseDistance(ABC):
-    """A distance that keeps its parameters in `params`, and as attributes of the same names."""
+class Execution(TypedDict, total=False):
+    """As for [`cdist`][pairspec.cdist]."""
 
-    params: dict[str, Any]
-
-    def __init__(self, **params: Any) -> None:
-        for name in params.keys() & {"params", "matrix", "get_params", "set_params"}:
-            raise TypeError(
-                f"a parameter cannot be called {name!r}, which would hide the attribute"
-            )
-        vars(self).update(params, params=params)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, value)
-        if name in vars(self).get("params", ()):
-            self.params[name] = value
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """A copy of the parameters."""
-        return dict(self.params)
-
-    def set_params(self, **params: Any) -> Self:
-        """Change parameters, if the constructor accepts the result; else nothing changes."""
-        checked = type(self)(**(self.params | params))
-        vars(self).update(vars(checked))
-        return self
-
-    @abstractmethod
-    def matrix(self, x: Any, y: Any) -> Any:
-        """The distance from every row of x to every row of y."""
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.params.items())})"
+    backend: str | None
+    workers: int | None
 
 
 class MetricDistance(BaseDistance):
     """A metric of the specification. Besides its parameters, it takes `backend` and `workers`."""
 
     metric: ClassVar[str]
-    defaults: ClassVar[dict[str, Any]] = {}
 
-    def __init__(self, *values: Any, **params: Any) -> None:
-        declared = METRICS[self.metric]
-        names = [parameter.name for parameter in declared.parameters]
-        if len(values) > len(names) or params.keys() & names[: len(values)]:
-            raise TypeError(f"{type(self).__name__} takes each of {names} at most once")
-        params = self.defaults | dict(zip(names, values, strict=False)) | params
-        declared.read_params({k: v for k, v in params.items() if k not in ("backend", "workers")})
+    def __init_subclass__(cls, metric: str | None = None) -> None:
+        if metric is not None:
+            cls.metric, cls.__module__ = metric, "pairspec"  # A pickle names it by this module.
+            CLASSES[metric] = DistanceFactory.register(metric, *METRICS[metric].aliases)(cls)
+
+    def __init__(self, **params: Any) -> None:
         count_workers(params.get("workers"))
         if params.get("backend") is not None:
-            find_engine(params["backend"])
-        optional = {p.name: p.default for p in declared.parameters if not p.required}
-        super().__init__(**(optional | params))
+            find_backend(params["backend"])
+        own = {name: v for name, v in params.items() if name not in Execution.__annotations__}
+        Measure.named(self.metric, own)
+        super().__init__(**params)
 
-    def matrix(self, x: Any, y: Any = None) -> Any:
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in Measure.keywords(self.metric) and "params" in vars(self):
+            self.params[name] = value  # One that was left out counts from now on.
+
+    def matrix(self, x: Data, y: Data | None = None) -> Distances:
         """As [`cdist`][pairspec.cdist]."""
         return cdist(x, y, self.metric, **self.params)
 
 
-class DistanceFactory:
-    """Distance classes by name. Names are stripped and lower-cased."""
-
-    _classes: ClassVar[dict[str, type]] = {}
-
-    @classmethod
-    def register(cls, *names: str) -> Callable[[T], T]:
-        """A class decorator. If any name is taken, it raises `KeyError` and registers none."""
-        keys = [normalise(name, "name") for name in names]
-        if not keys or not all(keys):
-            raise ValueError("give at least one name, and no empty one")
-
-        def require_free() -> None:
-            for key in keys:
-                if key in cls._classes or keys.count(key) > 1:
-                    raise KeyError(f"the name {key!r} is already registered")
-
-        def decorate(distance: T) -> T:
-            require_free()
-            cls._classes.update(dict.fromkeys(keys, distance))
-            return distance
-
-        require_free()
-        return decorate
-
-    @classmethod
-    def _find(cls, name: str) -> type:
-        key = normalise(name, "name")
-        if key not in cls._classes:
-            raise KeyError(unknown("distance", name, cls._classes))
-        return cls._classes[key]
-
-    @classmethod
-    def create(cls, name: str, /, **params: Any) -> Any:
-        """A new distance object. An unknown name raises `KeyError` with the nearest one."""
-        return cls._find(name)(**params)
-
-    @classmethod
-    def available(cls) -> list[str]:
-        """Every name, aliases included, in alphabetical order."""
-        return sorted(cls._classes)
-
-    @classmethod
-    def info(cls, name: str) -> dict[str, Any]:
-        """The `name`, `class`, `module`, `aliases` and `summary` of a distance."""
-        found, key = cls._find(name), normalise(name, "name")
-        return {
-            "name": key,
-            "class": found.__name__,
-            "module": found.__module__,
-            "aliases": [n for n in cls.available() if cls._classes[n] is found and n != key],
-            "summary": (found.__doc__ or "").strip().partition("\n")[0],
-        }
+def _if_given(**params: Any) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if value is not None}
 
 
-def _class_of(metric: Metric) -> type[MetricDistance]:
-    defaults = {"p": 3} if metric.name == "minkowski" else {}  # As in kfc-procedure.
-    body = {"metric": metric.name, "defaults": defaults, "__doc__": metric.summary}
-    created = type(f"{metric.title}Distance", (MetricDistance,), body | {"__module__": "pairspec"})
-    return DistanceFactory.register(metric.name, *metric.aliases)(created)
+class _Plain(MetricDistance):
+    def __init__(self, **execution: Unpack[Execution]) -> None:
+        super().__init__(**execution)
 
 
-CLASSES = {created.__name__: created for created in map(_class_of, METRICS.values())}
-"""One class for each metric: `EuclideanDistance`, `DTWDistance` and so on."""
+class _Weighted(MetricDistance):
+    w: Data | None = None
+
+    def __init__(self, w: Data | None = None, **execution: Unpack[Execution]) -> None:
+        super().__init__(**_if_given(w=w), **execution)
+
+
+class EuclideanDistance(_Weighted, metric="euclidean"):
+    """The root of the summed squared differences: the length of the straight line."""
+
+
+class SqEuclideanDistance(_Weighted, metric="sqeuclidean"):
+    """The summed squared differences: the Euclidean distance without its root."""
+
+
+class ManhattanDistance(_Weighted, metric="manhattan"):
+    """The summed absolute differences: the length of a walk along the axes."""
+
+
+class ChebyshevDistance(_Weighted, metric="chebyshev"):
+    """The largest absolute difference in any one coordinate."""
+
+
+class MinkowskiDistance(MetricDistance, metric="minkowski"):
+    """The p-norm of the difference. It is a true metric only for p ≥ 1."""
+
+    p: float
+    w: Data | None = None
+
+    # The default is that of kfc-procedure's class.
+    def __init__(self, p: float = 3, w: Data | None = None, **execution: Unpack[Execution]) -> None:
+        super().__init__(p=p, **_if_given(w=w), **execution)
+
+
+class NegativeInnerProductDistance(_Plain, metric="negative_inner_product"):
+    """Minus the inner product, so that the best match is the nearest."""
+
+
+class CosineDistance(_Weighted, metric="cosine"):
+    """One minus the cosine of the angle between two vectors."""
+
+
+class CorrelationDistance(_Weighted, metric="correlation"):
+    """One minus Pearson's correlation: the cosine distance of the rows less their means."""
+
+
+class HammingDistance(_Weighted, metric="hamming"):
+    """The fraction of coordinates that differ."""
+
+
+class JaccardDistance(_Plain, metric="jaccard"):
+    """The share of the union of two sets that is not in both."""
+
+
+class DiceDistance(_Plain, metric="dice"):
+    """One minus the overlap of two sets over their mean size."""
+
+
+class HaversineDistance(MetricDistance, metric="haversine"):
+    """The great-circle distance between rows of latitude φ and longitude λ."""
+
+    degrees: bool
+    radius: float
+
+    def __init__(self, degrees: bool, radius: float = 1.0, **execution: Unpack[Execution]) -> None:
+        super().__init__(radius=radius, degrees=degrees, **execution)
+
+
+class DTWDistance(MetricDistance, metric="dtw"):
+    """The cost of the cheapest way to align two series by stretching time."""
+
+    p: float
+    window: int | None
+    slope: float | None
+    channels_first: bool | None = None
+
+    def __init__(
+        self,
+        p: float = 2,
+        window: int | None = None,
+        slope: float | None = None,
+        *,
+        channels_first: bool | None = None,
+        **execution: Unpack[Execution],
+    ) -> None:
+        layout = _if_given(channels_first=channels_first)
+        super().__init__(p=p, window=window, slope=slope, **layout, **execution)

@@ -8,13 +8,12 @@ from typing import Any, cast
 import dask.array as da
 import numpy as np
 
-from pairspec import inputs
-from pairspec.dispatch import find_engine
-from pairspec.engine.core import require_same_rows
-from pairspec.engine.neighbours import require_k
-from pairspec.inputs import Array
-from pairspec_reference.catalogue import find_metric
-from pairspec_reference.model import Domain
+from pairspec.arrays import Array, Dtype
+from pairspec.dispatch import find_backend
+from pairspec.engine.backend import require_same_rows
+from pairspec.engine.measure import Measure
+from pairspec.engine.nearest import require_k
+from pairspec.rows.table import Table
 
 _MATRIX_ROWS = 4096
 """In a chunk of the matrix, which then takes at most 128 MB."""
@@ -27,17 +26,19 @@ class _Task:
 
     backend: str | None
     metric: str
-    params: dict[str, Any]
-    workers: int
-    symmetric: bool
+    keywords: dict[str, Any]
+    itself: bool
+    mirrored: bool
 
     def _call(self, operation: str, x: Array, y: Array | None) -> Array:
-        method = getattr(find_engine(self.backend), operation)
-        return cast(Array, method(x, y, self.metric, workers=self.workers, **self.params))
+        method = getattr(find_backend(self.backend), operation)
+        return cast(Array, method(x, y, self.metric, **self.keywords))
 
     def matrix(self, x: Array, y: Array, i: int, j: int) -> Array:
-        if self.symmetric and i >= j:  # The very computation of the chunk across the diagonal.
-            return self._call("cdist", x, None) if i == j else self._call("cdist", y, x).T
+        if self.itself and i == j:
+            return self._call("cdist", x, None)
+        if self.mirrored and i > j:  # The very computation of the chunk across the diagonal.
+            return self._call("cdist", y, x).T
         return self._call("cdist", x, y)
 
     def paired(self, x: Array, y: Array, i: int, j: int) -> Array:
@@ -45,11 +46,11 @@ class _Task:
 
     def nearest(self, k: int, x: Array, y: Array, i: int, j: int) -> Array:
         """Distance + 1j · index: complex numbers sort by distance, then index, and NaN last."""
-        engine, own = find_engine(self.backend), self.symmetric and i == j
+        backend, itself = find_backend(self.backend), self.itself and i == j
         found = np.full((len(x), k), np.nan, complex)
-        job = engine.read(x, None if own else y, self.metric, workers=self.workers, **self.params)
-        if k := min(k, len(y) - own):
-            found.real[:, :k], indices = engine.ranked(job, k, float)
+        job = backend.read(x, None if itself else y, self.metric, self.keywords)
+        if k := min(k, len(y) - 1 if itself else len(y)):
+            found.real[:, :k], indices = backend.find_nearest(job, k, float)
             found.imag[:, :k] = indices + j
         return found
 
@@ -72,10 +73,21 @@ def _whole_rows(array: Any, most: int) -> Any:
     return array.rechunk((tuple(sizes) or (0,), *[-1] * (array.ndim - 1)))
 
 
-def _as_dask(data: Any, name: str, series: bool) -> Any:
-    if not isinstance(data, da.Array):
-        return da.from_array(inputs.as_array(data, name) if series else inputs.as_rows(data, name))
-    return data.copy().compute_chunk_sizes() if np.isnan(data.shape).any() else data
+def _stand_in(array: Any) -> Array:
+    """One row of zeros, on which all that needs no values can be checked at once."""
+    return np.zeros((1 if array.ndim > 1 else 0, *array.shape[1:]), array.dtype)
+
+
+def _as_dask(table: Table, measure: Measure) -> Any:
+    """Input that was read beside a Dask array, in the layout that the tasks will expect."""
+    plain = table.plain()
+    if any(measure.options.values()):  # The tasks swap the axes of every series.
+        plain = [s.T for s in plain] if isinstance(plain, list) else plain.swapaxes(1, 2)
+    if isinstance(plain, list):
+        plain = np.fromiter(plain, object, len(plain))
+    # Dask cannot size the chunks of objects by itself.
+    rows = _NEIGHBOUR_ROWS if plain.dtype.hasobject else "auto"
+    return da.from_array(plain, chunks=(rows, *[-1] * (plain.ndim - 1)), asarray=False)
 
 
 @dataclass(frozen=True)
@@ -83,18 +95,28 @@ class Lazy:
     backend: str | None
 
     def _start(
-        self, x: Any, y: Any, metric: str, options: dict[str, Any]
-    ) -> tuple[Any, Any, _Task, Any]:
+        self, x: Any, y: Any, metric: str, keywords: dict[str, Any], row_by_row: bool = False
+    ) -> tuple[Any, Any, _Task, Dtype]:
         """x, y, the task and the result's dtype. What can be refused without the values is."""
-        workers = options.pop("workers", None) or 1  # Dask has threads of its own.
-        if options.pop("out", None) is not None or options.pop("progress", False):
+        workers = keywords.pop("workers", None) or 1  # Dask has threads of its own.
+        if keywords.pop("out", None) is not None or keywords.pop("progress", False):
             raise TypeError("out and progress do not apply to Dask arrays; use Dask's own")
-        task = _Task(self.backend, metric, options, workers, y is None)
-        series = find_metric(metric).domain is Domain.SERIES
-        x = _as_dask(x, "x", series)
-        y = x if y is None else _as_dask(y, "y", series)
-        a, b = (np.zeros((int(z.ndim > 1), *z.shape[1:]), z.dtype) for z in (x, y))
-        return x, y, task, find_engine(self.backend).read(a, b, metric, **options).dtype
+        measure = find_backend(self.backend).measure(metric, keywords)
+        arrays, tables = [], []
+        for argument, data in [("x", x)] if y is None else [("x", x), ("y", y)]:
+            if isinstance(data, da.Array):
+                known = data.copy().compute_chunk_sizes() if np.isnan(data.shape).any() else data
+                tables.append(measure.read(_stand_in(known), argument))
+                arrays.append(known)
+            else:
+                tables.append(measure.read(data, argument))
+                arrays.append(_as_dask(tables[-1], measure))
+        ours = None if y is None else tables[0]
+        job = measure.job(ours, measure.prepare(tables[-1]), row_by_row=row_by_row, workers=workers)
+        # What was settled for the whole must hold for every chunk.
+        keywords = {**measure.params, **measure.settled(*tables).options, "workers": workers}
+        task = _Task(self.backend, metric, keywords, job.itself, job.mirrored)
+        return arrays[0], arrays[-1], task, job.dtype
 
     @staticmethod
     def _blockwise(work: Callable[..., Array], x: Any, y: Any, index: str, **how: Any) -> Any:
@@ -119,7 +141,7 @@ class Lazy:
         return self._blockwise(task.matrix, x, y, "ij", dtype=dtype)
 
     def paired(self, x: Any, y: Any, metric: str, **options: Any) -> Any:
-        x, y, task, dtype = self._start(x, y, metric, options)
+        x, y, task, dtype = self._start(x, y, metric, options, row_by_row=True)
         require_same_rows(len(x), len(y))
         if not len(x):
             return da.zeros(0, dtype=dtype)
@@ -129,7 +151,7 @@ class Lazy:
 
     def nearest(self, x: Any, y: Any, k: int, metric: str, **options: Any) -> tuple[Any, Any]:
         x, y, task, dtype = self._start(x, y, metric, options)
-        require_k(k, len(x), len(y), task.symmetric)
+        require_k(k, len(x), len(y), task.itself)
         if not len(x):
             return da.zeros((0, k), dtype=dtype), da.zeros((0, k), dtype=np.intp)
         x, y = _whole_rows(x, _NEIGHBOUR_ROWS), _whole_rows(y, _NEIGHBOUR_ROWS)

@@ -1,6 +1,9 @@
 """A neighbour graph for scikit-learn estimators that take `metric="precomputed"`."""
 
+import contextlib
 import itertools
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +11,17 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from pairspec.dispatch import find_engine
-from pairspec.engine.neighbours import require_k, require_threshold
-from pairspec.functions import nearest, within
-from pairspec_reference.catalogue import find_metric
-from pairspec_reference.model import Domain
+from pairspec.arrays import Data
+from pairspec.dispatch import find_backend
+from pairspec.engine.job import Job
+from pairspec.engine.measure import Measure
+from pairspec.engine.nearest import require_k
+from pairspec.engine.within import require_threshold
+from pairspec.rows.series import SeriesTable
+from pairspec.rows.table import Table
+
+_FORMAT = 2
+"""Of a pickled transformer. Version 1 kept neither column names nor how series were laid out."""
 
 
 class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -25,8 +34,8 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
     Args:
         n_neighbors: For estimators that ask by count, such as `KNeighborsClassifier`.
         radius: For those that ask by distance, such as `DBSCAN`. It must be at least their `eps`.
-        metric: A metric's name or alias.
-        metric_params: The metric's parameters.
+        metric: A metric's name or alias. Its distances must not be negative.
+        metric_params: The metric's parameters, and for DTW also `channels_first`.
         backend: As for [`cdist`][pairspec.cdist].
         workers: As for [`cdist`][pairspec.cdist].
     """
@@ -48,50 +57,99 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         self.backend = backend
         self.workers = workers
 
-    def _check(self, X: Any, reset: bool) -> None:
-        """Scikit-learn's own refusals. Its converted copy is dropped, since it may be rounded."""
-        domain = find_metric(self.metric).domain
-        if domain is not Domain.SERIES:
-            if domain is not Domain.LABELS:
-                check_array(X, estimator=self, input_name="X")
-            validate_data(self, X, reset=reset, skip_check_array=True)
-
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Data, y: object = None) -> Self:
         """Remember the rows, or for DTW the series, among which neighbours are looked for."""
         if (self.n_neighbors is None) == (self.radius is None):
             raise ValueError("give exactly one of n_neighbors and radius")
+        measure = self._measure()
+        metric = measure.record.metric
+        if metric.range(measure.params)[0] < 0:
+            raise ValueError(
+                f"{metric.name} can be negative, and scikit-learn rejects a graph with negative "
+                "distances; use pairspec.nearest, or a metric such as cosine"
+            )
         if self.n_neighbors is None:
-            require_threshold(self.radius, "radius")
+            require_threshold(self.radius, 0, "radius")
         else:
-            require_k(self.n_neighbors, 0, 0, symmetric=False, name="n_neighbors")
-        self._check(X, reset=True)
-        job = find_engine(self.backend).read(X, None, self.metric, **self.metric_params or {})
-        self.rows_ = job.given[0]
-        self.n_samples_fit_ = self._n_features_out = len(self.rows_)
+            require_k(self.n_neighbors, 0, 0, itself=False, name="n_neighbors")
+        table = self._read(X, measure, reset=True)
+        with self._as_scikit_learn_words_it(X, measure):
+            measure.job(None, measure.prepare(table)).require_finite()
+        self.rows_, self.column_names_ = table.plain(), table.names
+        self.reading_options_ = dict(measure.settled(table).options)
+        self.n_samples_fit_ = self._n_features_out = len(table)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Data) -> csr_matrix:
         """The graph, as a CSR matrix of shape (rows of X, fitted rows)."""
         check_is_fitted(self)
-        self._check(X, reset=False)
-        options: dict[str, Any] = {"backend": self.backend, "workers": self.workers}
-        options |= self.metric_params or {}
+        backend, job = find_backend(self.backend), self._job(X)
         if self.n_neighbors is not None:
-            require_k(self.n_neighbors, 1, self.n_samples_fit_, symmetric=False, name="n_neighbors")
+            require_k(self.n_neighbors, 1, self.n_samples_fit_, itself=False, name="n_neighbors")
             k = min(self.n_neighbors + 1, self.n_samples_fit_)
-            distances, indices = nearest(X, self.rows_, k, self.metric, **options)
+            distances, indices = backend.find_nearest(job, k, job.dtype)
             parts = distances.ravel(), indices.ravel(), np.arange(0, indices.size + 1, k)
         else:
-            assert self.radius is not None
-            graph = within(X, self.rows_, self.radius, self.metric, **options)
-            for row in itertools.starmap(slice, itertools.pairwise(graph.indptr.tolist())):
-                order = graph.data[row].argsort()
-                graph.data[row], graph.indices[row] = (
-                    graph.data[row][order],
-                    graph.indices[row][order],
-                )
+            require_threshold(self.radius, 0, "radius")
+            graph = backend.find_within(job, float(self.radius or 0))
+            for start, stop in itertools.pairwise(graph.indptr.tolist()):
+                order = start + graph.data[start:stop].argsort(kind="stable")
+                graph.data[start:stop] = graph.data[order]
+                graph.indices[start:stop] = graph.indices[order]
             parts = graph.data, graph.indices, graph.indptr
-        return csr_matrix(parts, shape=(len(parts[2]) - 1, self.n_samples_fit_))
+        return csr_matrix(parts, shape=job.shape)
+
+    def _measure(self) -> Measure:
+        return find_backend(self.backend).measure(self.metric, self.metric_params or {})
+
+    def _job(self, X: Data) -> Job:
+        measure = self._measure()
+        options = {name: self.reading_options_.get(name, False) for name in measure.options}
+        measure = replace(measure, options=options)
+        fitted = measure.for_plain_rows().read(self.rows_, "the fitted rows")
+        prepared = measure.prepare(replace(fitted, names=self.column_names_))
+        table = self._read(X, measure, reset=False)
+        with self._as_scikit_learn_words_it(X, measure):
+            return measure.job(table, prepared, workers=self.workers)
+
+    def _read(self, X: Data, measure: Measure, reset: bool) -> Table:
+        with self._as_scikit_learn_words_it(X, measure):
+            table = measure.read(X, "X")
+            if not len(table):
+                raise ValueError("X has 0 samples, where at least one is needed")
+        if not isinstance(table, SeriesTable):  # Those have no fixed number of features.
+            counted = X if table.names is not None and hasattr(X, "shape") else table.values
+            validate_data(self, counted, reset=reset, skip_check_array=True)
+        return table
+
+    @contextlib.contextmanager
+    def _as_scikit_learn_words_it(self, X: Data, measure: Measure) -> Iterator[None]:
+        """Its estimator checks want its own words for an array of numbers that both refuse."""
+        try:
+            yield
+        except (TypeError, ValueError):
+            space = measure.record.metric.space
+            if type(X) is np.ndarray and not space.takes_text and space.row_axes == (1,):
+                check_array(X, estimator=self, input_name="X")
+            raise
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "format": _FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        version = state.pop("format", 1)
+        if version > _FORMAT:
+            raise ValueError(
+                f"this transformer has format {version}; pairspec reads up to {_FORMAT}"
+            )
+        if version == 1 and "rows_" in state:
+            names = state.get("feature_names_in_")
+            state |= {
+                "column_names_": None if names is None else tuple(names),
+                "reading_options_": {},
+            }
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,24 +1,24 @@
 """Error bounds: how far from the exact value a careful implementation may land, and why."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
+from pairspec_reference.formats import Batch, Floats
 from pairspec_reference.parameters import Params
 
 
-def precision(dtype: DTypeLike) -> np.finfo[Any]:
-    """The float format to which input of this dtype is held."""
-    dtype = np.dtype(dtype)
-    return np.finfo(np.float32 if dtype.kind == "f" and dtype.itemsize <= 4 else np.float64)
+@dataclass(frozen=True)
+class Shortcut:
+    """A quick formula that cancels. `basic` allows it an error of 4 (k + 4) u times `size`."""
 
-
-def unit_roundoff(dtype: DTypeLike) -> float:
-    """u: 2⁻²⁴ for float32 and float16, else 2⁻⁵³."""
-    return float(precision(dtype).eps) / 2
+    power: float
+    """The power of the distance that the formula gives, and on which that error is allowed."""
+    size: Floats
+    """Of what it subtracts, for each pair of rows."""
 
 
 @dataclass(frozen=True)
@@ -31,30 +31,36 @@ class Bound:
     roundoffs: Callable[[Any, Params], Any]
     """The error in units of u, given the number k of summed terms and the parameters."""
     reason: str
-    shortcut: Callable[[Params], float | None] = lambda params: None
-    """The power of the distance that ‖x‖² + ‖y‖² − 2⟨x, y⟩ gives, where it gives one."""
+    size: Callable[..., Fraction] | None = None
+    """For an absolute error that grows with the rows: its unit. It is called as a definition is."""
+    shortcut: Callable[[Batch, Batch, Params], Shortcut | None] = lambda x, y, params: None
 
 
-def shortcut_roundoffs(k: Any) -> Any:
-    """The error of ‖x‖² + ‖y‖² − 2⟨x, y⟩ that `basic` allows, in units of u (‖x‖² + ‖y‖²)."""
-    return 4 * (k + 4)
+def by_product(x: Batch, y: Batch, weights: Floats | None, power: float) -> Shortcut:
+    """‖x‖² + ‖y‖² − 2⟨x, y⟩, which is this power of the distance."""
+    factors = 1 if weights is None else weights
+    squared_norms = [(factors * np.square(np.asarray(rows, float))).sum(1) for rows in (x, y)]
+    return Shortcut(power, np.add.outer(*squared_norms))
 
 
 SUM = Bound(
     relative=True,
     formula=r"32\,(k + 4)\,u",
-    roundoffs=lambda k, params: 32 * (k + 4) / min(params.get("p", 1), 1),
+    roundoffs=lambda k, params: 32 * (k + 4),
     reason="Each term takes a few roundings, and a sum of k non-negative terms adds at most "
     "(k − 1) u in any order, so a plain loop stays within (k + 4) u. The factor 32 admits a matrix "
     "product, whose error is 2 (k + 4) u (‖x‖² + ‖y‖²), as long as every pair whose square falls "
     "below 1/16 of that sum of norms is recomputed.",
 )
 
-SUM_OF_POWERS = replace(
-    SUM,
-    formula=r"\frac{32\,(k + 4)\,u}{\min(p, 1)}",
-    reason=SUM.reason + " The p-th root divides a relative error by p, which magnifies it if "
-    "p < 1.",
+ANGLE = Bound(
+    relative=False,
+    formula=r"4\,(k + 4)\,u",
+    roundoffs=lambda k, params: 4 * (k + 4),
+    reason="The scalar product errs by at most k u ‖x‖ ‖y‖ and the two norms together by as "
+    "much again, so the cosine is within 2 (k + 4) u. Subtracting it from 1 cancels, hence an "
+    "absolute bound. The other factor 2 admits half the squared distance of the unit vectors, "
+    "a value of up to 2.",
 )
 
 RATIO_OF_COUNTS = Bound(

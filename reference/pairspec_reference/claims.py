@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from pairspec_reference.formats import Floats
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ class Distance(Protocol):
     @property
     def params(self) -> Any:
         """The parameters in force."""
+
+    @property
+    def counted_columns(self) -> NDArray[np.intp] | None:
+        """The columns that the parameters do not leave out; None for all."""
 
     @property
     def strict(self) -> bool:

@@ -16,7 +16,10 @@ from pairspec_reference.claims import (
     equal,
     to_the_bit,
 )
-from pairspec_reference.parameters import Params
+from pairspec_reference.parameters import Params, column_values, for_columns
+
+Limit = Callable[[Params, Any], float]
+"""An end of a range, given the parameters and the dtype of the result."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,9 @@ class Law:
     """In LaTeX."""
     claim: Callable[[Distance, Any, Any], Claim]
     counterexample: Counterexample | None = None
-    limit: Callable[[Params, Any], float] | None = None
-    """The upper end of the metric's range in a result's dtype, if that is what this law states."""
+    lowest: Limit | None = None
+    highest: Limit | None = None
+    """An end of the metric's range, if that is what this law states."""
 
     @property
     def holds(self) -> bool:
@@ -84,7 +88,8 @@ def _zero_diagonal(d: Distance, x: Any, y: Any) -> Claim:
 
 
 def _identity(d: Distance, x: Any, y: Any) -> Claim:
-    differ = np.array([[not np.array_equal(u, v) for v in y] for u in x])
+    counted = slice(None) if d.counted_columns is None else d.counted_columns
+    differ = np.array([[not np.array_equal(u[counted], v[counted]) for v in y] for u in x])
     got = d(x, y)
     positive = (got.value if d.strict else got.high) > 0
     return Claim(got.value, ">", np.zeros(differ.shape), differ & ~positive)
@@ -104,6 +109,12 @@ def _translation(d: Distance, x: Any, y: Any) -> Claim:
     return equal(d(_exactly(lambda a: a + 3, x), _exactly(lambda a: a + 3, y)), d(x, y))
 
 
+def _permutation(d: Distance, x: Any, y: Any) -> Claim:
+    order = np.roll(np.arange(x.shape[1]), 1)
+    params = for_columns(column_values(d.params), order)
+    return equal(d(x.take(order, axis=1), y.take(order, axis=1), **params), d(x, y))
+
+
 SYMMETRY = Law(
     "symmetry",
     "Swapping the arguments transposes the matrix.",
@@ -115,11 +126,17 @@ ZERO_DIAGONAL = Law(
 )
 IDENTITY = Law(
     "identity",
-    "Rows that differ are at a positive distance.",
+    "Rows that differ in a column that counts are at a positive distance.",
     r"x \ne y \implies d(x, y) > 0",
     _identity,
 )
-NON_NEGATIVE = Law("non_negative", "No distance is negative.", r"d(x, y) \ge 0", _non_negative)
+NON_NEGATIVE = Law(
+    "non_negative",
+    "No distance is negative.",
+    r"d(x, y) \ge 0",
+    _non_negative,
+    lowest=lambda params, dtype: 0,
+)
 TRIANGLE = Law(
     "triangle",
     "No detour through a third row is shorter than the direct way.",
@@ -134,9 +151,9 @@ TRANSLATION = Law(
 )
 PERMUTATION = Law(
     "permutation",
-    "Reordering the coordinates of both rows alike leaves their distance unchanged.",
+    "Reordering the columns, along with any weights, leaves a distance unchanged.",
     r"d(\sigma x, \sigma y) = d(x, y)",
-    lambda d, x, y: equal(d(np.roll(x, 1, axis=1), np.roll(y, 1, axis=1)), d(x, y)),
+    _permutation,
 )
 
 DISSIMILARITY = (SYMMETRY, ZERO_DIAGONAL, NON_NEGATIVE)
@@ -172,10 +189,11 @@ def upper_limit(words: str, formula: str, factors: Callable[[Params], Sequence[f
         return at_most(to_the_bit(got, d.strict), constant(limit(d.params, got.value.dtype), got))
 
     formula = rf"d(x, y) \le {formula}"
-    return Law("range", f"No distance exceeds {words}.", formula, claim, limit=limit)
+    return Law("range", f"No distance exceeds {words}.", formula, claim, highest=limit)
 
 
 AT_MOST_ONE = upper_limit("1", "1", lambda params: [1])
+AT_MOST_TWO = upper_limit("2", "2", lambda params: [2])
 
 NORM = (*DISSIMILARITY, IDENTITY, TRANSLATION, scale(1), PERMUTATION)
 """What any p-norm of the difference obeys, even below p = 1."""

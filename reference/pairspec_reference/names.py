@@ -11,10 +11,19 @@ def normalise(name: str, kind: str) -> str:
     return name.strip().lower()
 
 
+def correct_spelling(name: str, known: Collection[str]) -> str | None:
+    """The known name of which this one is a near misspelling, if there is one."""
+    name = name.strip().lower()
+    # A prefix makes another thing, not a slip: `seuclidean` and `wdtw` are distances of their own.
+    if name not in known and name.endswith(tuple(known)):
+        return None
+    return next(iter(difflib.get_close_matches(name, known, n=1, cutoff=0.75)), None)
+
+
 def unknown(kind: str, name: str, known: Collection[str]) -> str:
-    """The message for an unknown name, with the nearest known one."""
+    """The message for an unknown name, with the right spelling and the choices."""
     if not known:
         return f"unknown {kind} {name!r}: there are none"
-    nearest = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0)[0]
-    choices = f" The choices are {', '.join(sorted(known))}." if 1 < len(known) <= 30 else ""
-    return f"unknown {kind} {name!r}; did you mean {nearest!r}?{choices}"
+    meant = correct_spelling(name, known)
+    suggestion = f"; did you mean {meant!r}?" if meant else "."
+    return f"unknown {kind} {name!r}{suggestion} The choices are {', '.join(sorted(known))}."

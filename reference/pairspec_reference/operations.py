@@ -1,49 +1,39 @@
 """The operations on rows, each defined by the exact distance and rounded once to float64."""
 
-import math
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pairspec_reference.catalogue import find_metric
-from pairspec_reference.exact import Vector, rounded
-from pairspec_reference.levels import Floats, pole
-from pairspec_reference.model import Domain, Metric
-from pairspec_reference.parameters import Params
+from pairspec_reference.declaration import Metric
+from pairspec_reference.exact import rounded
+from pairspec_reference.formats import Floats
+from pairspec_reference.parameters import Params, column_values
 
 
-def _read(row: Any, metric: Metric, params: Params) -> Vector:
-    """One row as plain Python values, which hold any dtype exactly."""
-    values = np.array(list(row) if isinstance(row, str) else row, dtype=object)
-    series = metric.domain is Domain.SERIES
-    if values.ndim not in ((1, 2) if series else (1,)) or not values.size:
-        raise ValueError(f"a row of shape {values.shape} is not one of {metric.domain.value}")
-    flat = values.ravel().tolist()
-    if not isinstance(row, np.ndarray) or row.dtype == object:
-        flat = [a.item() if isinstance(a, np.generic) else a for a in flat]
-    if any(a is None or (isinstance(a, float) and not math.isfinite(a)) for a in set(flat)):
-        raise ValueError("distances are defined for finite values only")
-    if metric.domain is not Domain.LABELS and any(isinstance(a, str) for a in set(flat)):
-        raise TypeError(f"{metric.name} is defined for numbers only")
-    if metric.domain is Domain.PLACES:
-        limit = pole(np.asarray(row).dtype, params["degrees"])
-        if len(flat) != 2 or abs(flat[0]) > limit:
-            raise ValueError(f"{flat} is not a (latitude, longitude)")
-    return cast(
-        Vector, np.array(flat, object).reshape(len(values), -1).tolist() if series else flat
-    )
+def each_pair(
+    function: Callable[..., Fraction], x: Any, y: Any, metric: Metric, params: Params
+) -> list[list[Fraction]]:
+    """A function with the arguments of the metric's definition, on every row of x and of y."""
+    space, params = metric.space, metric.read_params(params)
+    rows = [space.as_row(row) for row in (*x, *y)]
+    widths = set(map(space.width, rows))
+    if len(widths) > 1:
+        raise ValueError(f"rows differ in their columns or channels: {sorted(widths)}")
+    for width in widths:
+        metric.require_width(params, width)
+    rows, params = metric.without_ignored_columns(rows, params)
+    values = [space.exact_values(row, params) for row in rows]
+    params |= {name: array.tolist() for name, array in column_values(params).items()}
+    return [[function(u, v, **params) for v in values[len(x) :]] for u in values[: len(x)]]
 
 
 def exact_matrix(x: Any, y: Any, metric: Metric, params: Params) -> list[list[Fraction]]:
     """Every row of x against every row of y, before rounding."""
-    params = metric.read_params(params)
-    xs, ys = ([_read(row, metric, params) for row in rows] for rows in (x, y))
-    widths = {len(row[0] if metric.domain is Domain.SERIES else row) for row in xs + ys}
-    if len(widths) > 1:
-        raise ValueError(f"rows differ in their columns or channels: {sorted(widths)}")
-    return [[metric.definition(u, v, **params) for v in ys] for u in xs]
+    return each_pair(metric.definition, x, y, metric, params)
 
 
 def matrix(x: Any, y: Any = None, metric: str = "euclidean", **params: Any) -> Floats:
@@ -69,7 +59,7 @@ def paired(x: Any, y: Any, metric: str = "euclidean", **params: Any) -> Floats:
 
 
 def nearest(
-    x: Any, y: Any, k: int, metric: str = "euclidean", **params: Any
+    x: Any, y: Any = None, k: int = 1, metric: str = "euclidean", **params: Any
 ) -> tuple[Floats, NDArray[np.intp]]:
     """Distances and indices of the k nearest rows of y: nearest first, ties by index.
 

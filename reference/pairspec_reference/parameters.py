@@ -1,18 +1,27 @@
-"""The parameters of a metric and the rules that their values obey."""
+"""The parameters of a metric and the rules that their values obey.
+
+A parameter is one number, such as Minkowski's `p`, or it belongs to the columns, as the weights
+`w` do. Whatever cuts, repeats or reorders columns calls `for_columns`, and so need not know which.
+"""
 
 import numbers
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
+from pairspec_reference.formats import Array, Floats
+
 Params = Mapping[str, Any]
+Sample = Callable[[np.random.Generator, int], Any]
+"""Draws a value for so many columns."""
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """One keyword argument of a metric."""
+    """One keyword argument of a metric, whose value is a single number."""
 
     name: str
     kind: type[bool] | type[int] | type[float]
@@ -32,14 +41,107 @@ class Parameter:
         """The value as a plain Python object. Raises if it breaks the rule."""
         if value is None and self.default is None and not self.required:
             return None
-        complaint = f"{self.name} must be {self.rule}, not {value!r}"
         if isinstance(value, bool | np.bool_):
             right_type = self.kind is bool
         else:
             wanted = numbers.Integral if self.kind is int else numbers.Real
             right_type = self.kind is not bool and isinstance(value, wanted)
-        if not right_type:
-            raise TypeError(complaint)
-        if not self.allows(value):
-            raise ValueError(complaint)
-        return self.kind(value)
+        if right_type and self.allows(value):
+            return self.kind(value)
+        error = ValueError if right_type else TypeError
+        raise error(f"{self.name} must be {self.rule}, not {value!r}")
+
+
+@dataclass(frozen=True)
+class ColumnParameter:
+    """One keyword argument that has a number for each column, or for each two columns."""
+
+    name: str
+    meaning: str
+    rule: str
+    allows: Callable[[Floats], Any]
+    """Whether finite values keep the rule."""
+    samples: Mapping[str, Sample]
+    """The kinds of value that every implementation is tried on, by name."""
+    extremes: Mapping[str, Sample] = field(default_factory=dict)
+    """Further kinds, from the ends of float64, which only `robust` covers."""
+    title: str = ""
+    """A word for it, if its name is a mere letter. The harness names its check by this."""
+    required: bool = False
+    axes: int = 1
+    """1 for a vector, 2 for a matrix."""
+    zero_leaves_out: bool = False
+    """Whether a column whose value is 0 is left out, whatever the rows hold there."""
+
+    default = None
+    assumed = None
+
+    def read(self, value: Any) -> Floats | None:
+        """The value as a float64 array of its own. Raises if it breaks the rule."""
+        if value is None and not self.required:
+            return None
+        complaint = f"{self.name} must be {self.rule}"
+        given = np.asarray(value)
+        if given.dtype.kind not in "biuf" and not all(
+            isinstance(entry, numbers.Real | Decimal) for entry in given.flat
+        ):
+            raise TypeError(f"{complaint}, not {_shown(value)}")
+        if given.ndim != self.axes or len(set(given.shape)) > 1:
+            raise ValueError(f"{complaint}, but has shape {given.shape}")
+        values = given.astype(float)
+        if not np.isfinite(values).all() or not self.allows(values):
+            raise ValueError(f"{complaint}, not {_shown(values)}")
+        return values
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return np.array2string(value, separator=", ", threshold=12)
+    return f"{value!r:.80}"
+
+
+def column_values(params: Params) -> dict[str, Array]:
+    """Those of the parameters that belong to the columns."""
+    return {
+        name: np.asarray(value)
+        for name, value in params.items()
+        if isinstance(value, np.ndarray | list | tuple)
+    }
+
+
+def for_columns(params: Params, columns: Array) -> dict[str, Any]:
+    """The parameters that go with `rows[:, columns]`."""
+    taken = {
+        name: values[np.ix_(*[columns] * values.ndim)]
+        for name, values in column_values(params).items()
+    }
+    return {**params, **taken}
+
+
+def _some_zeros(rng: np.random.Generator, width: int) -> Array:
+    weights = rng.choice([0, 0, 0.5, 1, 3], width)
+    weights[rng.integers(width)] = 2
+    return weights
+
+
+WEIGHTS = ColumnParameter(
+    "w",
+    "a weight for each column; a column of weight 0 is left out, whatever it holds",
+    rule="one finite number for each column, none negative and not all 0",
+    allows=lambda w: w.any() and w.min() >= 0,
+    samples={
+        "whole weights": lambda rng, width: rng.integers(1, 7, width),
+        "fractional weights": lambda rng, width: rng.uniform(0.05, 2, width),
+        "some weights of 0": _some_zeros,
+        "uneven weights": lambda rng, width: 10 ** rng.uniform(-4, 4, width),
+        "equal weights": lambda rng, width: np.full(width, 0.3),
+    },
+    extremes={
+        "tiny weights": lambda rng, width: 10 ** rng.uniform(-320, -295, width),
+        "huge weights": lambda rng, width: 10 ** rng.uniform(300, 308, width),
+        "weights beyond float32": lambda rng, width: 10 ** rng.uniform(-60, 60, width),
+        "weights of any size": lambda rng, width: 10 ** rng.uniform(-320, 308, width),
+    },
+    title="weights",
+    zero_leaves_out=True,
+)

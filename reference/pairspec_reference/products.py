@@ -5,12 +5,19 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pairspec_reference.exact import Vector, rounded, sqrt, total
+from pairspec_reference.exact import Vector, Weights, rounded, sqrt, total
 
 
-def dot(u: Vector, v: Vector) -> Fraction:
-    """⟨u, v⟩ = Σᵢ uᵢ vᵢ, exactly."""
-    return Fraction(total(lambda a, b: a * b, u, v))
+def dot(u: Vector, v: Vector, w: Weights = None) -> Fraction:
+    """⟨u, v⟩ = Σᵢ wᵢ uᵢ vᵢ, exactly."""
+    return total(lambda a, b: a * b, u, v, weights=w)
+
+
+def one_minus_cosine(uv: Fraction, uu: Fraction, vv: Fraction) -> Fraction:
+    """From the three scalar products. A zero vector is at 0 from another, and else at 1."""
+    if uu == 0 or vv == 0:
+        return Fraction(uu != vv)
+    return 1 - uv / sqrt(uu * vv)
 
 
 def scalar_product(u: ArrayLike, v: ArrayLike) -> float:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from pairspec_reference.claims import Claim, Measured
+from pairspec_reference.declaration import Metric
+from pairspec_reference.formats import Array
 from pairspec_reference.laws import Law
-from pairspec_reference.model import Metric
 from pairspec_reference.operations import matrix
 from pairspec_reference.parameters import Params
 
@@ -16,10 +17,12 @@ def measure_exactly(metric: str, x: Any, y: Any, /, **params: Any) -> Measured:
     """The reference's matrix, allowing for its one rounding and for a law's own few."""
     value = matrix(x, y, metric, **params)
     with np.errstate(over="ignore", invalid="ignore"):
-        slack = 4 * np.spacing(value) * (value > 0)
-        return Measured(
-            value, np.fmin(value - slack, np.finfo(float).max), np.fmax(value + slack, value)
-        )
+        slack = 4 * np.spacing(np.abs(value)) * (value != 0)
+        # An infinite value stands for any that is too large for float64.
+        largest = np.finfo(float).max
+        low = np.fmin(value - slack, np.minimum(value, largest))
+        high = np.fmax(value + slack, np.maximum(value, -largest))
+    return Measured(value, low, high)
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,10 @@ class _Reference:
     params: Params
     strict = exact_zeros = True
     exact = staticmethod(measure_exactly)
+
+    @property
+    def counted_columns(self) -> Array | None:
+        return self.metric.counted_columns(self.params)
 
     def __call__(self, x: Any, y: Any, /, **changed: Any) -> Measured:
         return measure_exactly(self.metric.name, x, y, **{**self.params, **changed})

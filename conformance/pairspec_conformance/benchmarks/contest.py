@@ -13,12 +13,13 @@ from typing import Any
 
 import threadpoolctl
 
-from pairspec_conformance.adapters import Bound
+from pairspec_conformance.api import check
 from pairspec_conformance.benchmarks.contestants import bind, contestant, installed_peers
 from pairspec_conformance.benchmarks.figures import geometric_mean
 from pairspec_conformance.benchmarks.workloads import NEIGHBOURS, TINY, WORKLOADS, Workload
 from pairspec_conformance.errors import CannotJudge
-from pairspec_conformance.runner import Progress, check
+from pairspec_conformance.run.runner import Progress
+from pairspec_conformance.targets.adapters.adapter import ReadyCall
 from pairspec_conformance.targets.host import peak_memory
 from pairspec_reference import SPEC_VERSION, find_metric
 
@@ -28,7 +29,7 @@ _PAUSE = 0.12
 _ROUNDS, _ROUND_SECONDS = 3, 0.12
 
 
-def _round(call: Bound, seconds: float) -> float:
+def _round(call: ReadyCall, seconds: float) -> float:
     """The best time of the calls that fit in about so many seconds."""
     time.sleep(_PAUSE)
     best, batch, end = math.inf, 1, time.perf_counter() + seconds
@@ -41,7 +42,7 @@ def _round(call: Bound, seconds: float) -> float:
     return best
 
 
-def _race(calls: dict[str, Bound], target: str, kept: str | None) -> dict[str, float]:
+def _race(calls: dict[str, ReadyCall], target: str, kept: str | None) -> dict[str, float]:
     """Rounds alternate, so that a slow spell hits all alike. Peers far behind drop out early."""
     for call in calls.values():
         call()
@@ -88,6 +89,11 @@ def _levels(name: str, cells: list[dict[str, Any]]) -> dict[str, str]:
     return {f"{metric} {dtype}": report.reached(metric, dtype) for metric, dtype in sorted(wanted)}
 
 
+def slowing_variables() -> list[str]:
+    """Those that are set of the variables that can keep the peers' BLAS from its best kernels."""
+    return [name for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE") if os.environ.get(name)]
+
+
 def _machine() -> dict[str, Any]:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
@@ -101,6 +107,7 @@ def _machine() -> dict[str, Any]:
         "cpu": model[1] if model else platform.processor(),
         "cores": os.cpu_count(),
         "blas": sorted(kernels),
+        "peers_slowed_by": slowing_variables(),
         "python": platform.python_version(),
         **{package: version(package) for package in ("numpy", "numba", "pairspec")},
     }
@@ -110,10 +117,6 @@ def run(
     target: str, peers: Sequence[str] | None, metrics: Sequence[str], match: str, progress: Progress
 ) -> dict[str, Any]:
     """The figures, as `--json` stores them."""
-    if "OPENBLAS_CORETYPE" in os.environ:
-        raise CannotJudge(
-            "OPENBLAS_CORETYPE is set, which can slow the peers; unset it and OPENBLAS_L2_SIZE"
-        )
     try:
         metrics = [find_metric(name).name for name in metrics]
     except ValueError as error:
@@ -128,7 +131,8 @@ def run(
         progress(done, steps, workload.name)
         with warnings.catch_warnings(action="ignore"):
             cell = _measure(workload, target, peers)
-        cells += [cell] if cell else []
+        if cell:
+            cells.append(cell)
     if not cells:
         raise CannotJudge(f"{target} supports none of the chosen workloads")
     levels = {}

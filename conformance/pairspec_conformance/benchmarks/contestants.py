@@ -6,11 +6,14 @@ import inspect
 from typing import Any, cast
 
 import pairspec
-from pairspec_conformance.adapters import ADAPTERS, Adapter, Bound
 from pairspec_conformance.benchmarks.workloads import NEIGHBOURS, Workload
 from pairspec_conformance.errors import CannotJudge
+from pairspec_conformance.targets.adapters import ADAPTERS
+from pairspec_conformance.targets.adapters.adapter import Adapter, ReadyCall
 from pairspec_conformance.targets.loading import built_in_backends, load
 from pairspec_conformance.targets.worker import why_not_loaded
+from pairspec_reference import METRICS
+from pairspec_reference.signatures import taken_by_backend
 
 
 def installed_peers() -> list[str]:
@@ -29,19 +32,22 @@ def contestant(name: str) -> Any:
     return backend() if inspect.isclass(backend) else backend
 
 
-def bind(name: str, workload: Workload, x: Any, y: Any, **options: Any) -> Bound | None:
+def bind(name: str, workload: Workload, x: Any, y: Any, **options: Any) -> ReadyCall | None:
     """The call that users would make, or None if the contestant has none for this workload."""
-    metric, params = workload.metric, dict(workload.params)
+    metric, params = workload.metric, workload.all_params()
     if name in ADAPTERS and workload.dtype not in ADAPTERS[name].supported.get(metric, ()):
         return None  # Known without importing it, which can take seconds.
     backend = contestant(name)
     arguments = (x, y, NEIGHBOURS, metric) if workload.operation == "nearest" else (x, y, metric)
     if workload.dtype not in backend.dtypes(metric):
         return None
+    taken = taken_by_backend(backend, "cdist", metric, METRICS[metric].keywords)
+    if any(name not in taken for name in workload.per_column):
+        return None
     if isinstance(backend, Adapter):
-        params = {key: value for key, value in params.items() if key in backend.parameters(metric)}
+        params = {key: value for key, value in params.items() if key in taken}
         method: Any = backend.bind_nearest if workload.operation == "nearest" else backend.bind
-        return cast(Bound | None, method(*arguments, **params))
+        return cast(ReadyCall | None, method(*arguments, **params))
     if name in built_in_backends():  # Through the public function, whose dispatch counts too.
         function = getattr(pairspec, workload.operation)
         return functools.partial(function, *arguments, backend=name, **options, **params)

@@ -22,50 +22,40 @@ def geometric_mean(cells: list[dict[str, Any]]) -> float | None:
 
 
 def _duration(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.3g} µs"
+    return f"{seconds * 1e3:.2f} ms" if seconds < 0.01 else f"{seconds * 1e3:.1f} ms"
+
+
+_HEADINGS = [
+    *("workload", "time", "memory", "level"),
+    *("fastest peer", "time", "memory", "level", "ratio", "target"),
+]
+
+
+def _contestant(figures: dict[str, Any], cell: dict[str, Any], name: str) -> list[str]:
+    size = cell["bytes"][name]
+    memory = "unseen" if size is None else f"{size / 2**20:.0f} MB"
+    level = figures["levels"][name][f"{cell['metric']} {cell['dtype']}"]
+    return [_duration(cell["seconds"][name]), memory, level]
+
+
+def _aim(cell: dict[str, Any]) -> str:
+    if not cell["target"]:
+        return ""
     return (
-        f"{seconds * 1e6:.3g} µs"
-        if seconds < 1e-3
-        else f"{seconds * 1e3:.{1 + (seconds < 0.01)}f} ms"
+        f"{cell['target']:g}× missed" if cell["ratio"] < cell["target"] else f"{cell['target']:g}×"
     )
 
 
 def rows(figures: dict[str, Any]) -> list[list[str]]:
     """The table, headings first."""
-    lines = [
-        [
-            "workload",
-            "time",
-            "memory",
-            "level",
-            "fastest peer",
-            "time",
-            "memory",
-            "level",
-            "ratio",
-            "target",
-        ]
-    ]
+    lines = [_HEADINGS]
     for cell in figures["cells"]:
-
-        def side(name: str, cell: dict[str, Any] = cell) -> list[str]:
-            level = figures["levels"][name][f"{cell['metric']} {cell['dtype']}"]
-            return [
-                _duration(cell["seconds"][name]),
-                "unseen"
-                if cell["bytes"][name] is None
-                else f"{cell['bytes'][name] / 2**20:.0f} MB",
-                level,
-            ]
-
-        line = [cell["name"], *side(figures["target"])]
-        if cell["rival"]:
-            aim = (
-                f"{cell['target']:g}×{' missed' * (cell['ratio'] < cell['target'])}"
-                if cell["target"]
-                else ""
-            )
-            line += [cell["rival"], *side(cell["rival"]), f"{cell['ratio']:.2f}×", aim]
-        lines.append(line + [""] * (len(lines[0]) - len(line)))
+        line = [cell["name"], *_contestant(figures, cell, figures["target"])]
+        if rival := cell["rival"]:
+            line += [rival, *_contestant(figures, cell, rival), f"{cell['ratio']:.2f}×", _aim(cell)]
+        lines.append(line + [""] * (len(_HEADINGS) - len(line)))
     return lines
 
 
@@ -83,5 +73,10 @@ def render(figures: dict[str, Any]) -> str:
     if mean := figures["geometric_mean"]:
         parts.append(
             f"Geometric mean over the kinds of matrix work: {mean:.2f}× (target {MEAN_TARGET:g}×)."
+        )
+    if slowing := figures["machine"].get("peers_slowed_by"):
+        parts.append(
+            f"The peers were slowed by {' and '.join(slowing)} in the environment, so the ratios "
+            "may be too high. Unset that for fair figures."
         )
     return printable("\n\n".join(parts))

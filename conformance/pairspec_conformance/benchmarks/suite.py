@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from pairspec_conformance.benchmarks.contestants import bind, installed_peers
 from pairspec_conformance.benchmarks.workloads import WORKLOADS, Workload, plain
+from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_conformance.targets.host import peak_memory
 from pairspec_conformance.targets.loading import built_in_backends, installed_backends
 from pairspec_reference import METRICS
@@ -19,7 +20,7 @@ _CONTESTANTS = _CHOSEN or [*sorted(installed_backends().names), *installed_peers
 _BACKENDS = [name for name in _CONTESTANTS if name in installed_backends().names]
 
 
-class _Bound:
+class _Timed:
     rounds, min_run_count, warmup_time, timeout = 2, 2, 0.02, 120
     repeat = (2, 8, 0.3)
 
@@ -32,7 +33,7 @@ class _Bound:
             call()  # Any compilation happens here.
 
 
-class Speed(_Bound):
+class Speed(_Timed):
     """The workloads of `pairspec bench`."""
 
     params = (list(WORKLOADS), _CONTESTANTS)
@@ -45,17 +46,19 @@ class Speed(_Bound):
         self.call()
 
 
-class Memory(_Bound):
+class Memory(_Timed):
     """Every metric, on a shape whose n × m × d temporary would stand out."""
 
     params = ([*METRICS, "nearest"], _CONTESTANTS)
     param_names = ("metric", "contestant")
 
     def setup(self, metric: str, name: str) -> None:
-        if metric == "nearest":
+        if metric not in METRICS:
             self.bind(name, next(w for w in WORKLOADS.values() if w.operation == "nearest"))
         else:
-            shape = (64, 64, 64) if metric == "dtw" else (500, 500, 128)
+            shape = (
+                (64, 64, 64) if sampler_of(METRICS[metric]).costs_the_square else (500, 500, 128)
+            )
             self.bind(
                 name, plain(METRICS[metric], shape, "float32" if name == "faiss" else "float64")
             )
@@ -73,7 +76,7 @@ class Memory(_Bound):
     track_one_call.unit = "MB"  # type: ignore[attr-defined]
 
 
-class Rows(_Bound):
+class Rows(_Timed):
     params = ([10, 100, 1000, 4000], _CONTESTANTS)
     param_names = ("rows", "contestant")
 

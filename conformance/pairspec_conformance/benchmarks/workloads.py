@@ -1,14 +1,15 @@
 """What is timed, and the speed-up over the fastest peer that the default backend aims for."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from pairspec_conformance.targets.calls import Array
+from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_reference import METRICS
-from pairspec_reference.model import Domain, Metric
+from pairspec_reference.declaration import Metric
+from pairspec_reference.formats import Array
 
 MEAN_TARGET = 4.0
 """For the geometric mean over the kinds of matrix work."""
@@ -27,14 +28,28 @@ class Workload:
     data: str = "noise"
     params: Mapping[str, Any] = field(default_factory=dict)
     operation: str = "cdist"
+    per_column: tuple[str, ...] = ()
+    """The parameters of the columns that it is given."""
 
     @property
     def name(self) -> str:
         n, m, d = self.shape
-        params = [f"{key}={value}" for key, value in self.params.items() if key != "degrees"]
-        words = [self.metric, *params, f"{n}x{m or 'self'}x{d}", self.dtype]
-        words += [self.data] * (self.data != "noise")
-        return " ".join([self.operation] * (self.operation != "cdist") + words)
+        assumed = [(p.name, p.assumed) for p in METRICS[self.metric].number_parameters]
+        params = [f"{key}={v}" for key, v in self.params.items() if (key, v) not in assumed]
+        words = [self.metric, *params, *self.per_column, f"{n}x{m or 'self'}x{d}", self.dtype]
+        if self.operation != "cdist":
+            words.insert(0, self.operation)
+        if self.data != "noise":
+            words.append(self.data)
+        return " ".join(words)
+
+    def all_params(self) -> dict[str, Any]:
+        rng, params = np.random.default_rng(0), dict(self.params)
+        for parameter in METRICS[self.metric].column_parameters:
+            if parameter.name in self.per_column:
+                draw = next(iter(parameter.samples.values()))
+                params[parameter.name] = np.asarray(draw(rng, self.shape[2]), float)
+        return params
 
     @property
     def is_matrix(self) -> bool:
@@ -44,15 +59,7 @@ class Workload:
     def inputs(self) -> tuple[Array, Array | None]:
         n, m, d = self.shape
         rng, shape = np.random.default_rng(0), (n + (m or 0), d)
-        domain = METRICS[self.metric].domain
-        if domain in (Domain.LABELS, Domain.SETS):
-            rows: Array = rng.integers(2 if self.dtype == "bool" else 5, size=shape)
-        elif domain is Domain.PLACES:
-            rows = rng.uniform(-1.5, 1.5, shape) * [1, 2]
-        elif np.dtype(self.dtype).kind in "iu":
-            rows = rng.integers(100, size=shape)
-        else:
-            rows = rng.standard_normal(shape)
+        rows = sampler_of(METRICS[self.metric]).typical(rng, shape, self.dtype)
         if self.data == "offset":
             rows += 100
         elif self.data == "clustered":
@@ -112,19 +119,24 @@ def _targeted() -> Iterator[Workload]:
 
 def plain(metric: Metric, shape: tuple[int, int, int], dtype: str) -> Workload:
     """A metric's workload, from its declaration alone."""
-    params = {p.name: p.samples[0] for p in metric.parameters if p.required}
-    columns = 2 if metric.domain is Domain.PLACES else shape[2]
-    return Workload("other", None, metric.name, (*shape[:2], columns), dtype, params=params)
+    params = {p.name: p.samples[0] for p in metric.number_parameters if p.required}
+    per_column = tuple(p.name for p in metric.column_parameters if p.required)
+    shape = *shape[:2], sampler_of(metric).fixed_width or shape[2]
+    return Workload("other", None, metric.name, shape, dtype, params=params, per_column=per_column)
 
 
 def _all() -> dict[str, Workload]:
     workloads = list(_targeted())
     covered = {(workload.metric, workload.dtype) for workload in workloads}
     for metric in METRICS.values():
-        for dtype in ("float64", "float32"):
-            if (metric.name, dtype) not in covered:
-                side = 101 if metric.domain is Domain.SERIES else 701
-                workloads.append(plain(metric, (side, side + 6, 45), dtype))
+        side = 101 if sampler_of(metric).costs_the_square else 701
+        usual = [plain(metric, (side, side + 6, 45), dtype) for dtype in ("float64", "float32")]
+        workloads += [w for w in usual if (w.metric, w.dtype) not in covered]
+        for parameter in metric.column_parameters:
+            if not parameter.required:
+                kind = f"with {parameter.title or parameter.name}"
+                per_column = (*usual[0].per_column, parameter.name)
+                workloads.append(replace(usual[0], kind=kind, per_column=per_column))
     return {workload.name: workload for workload in workloads}
 
 

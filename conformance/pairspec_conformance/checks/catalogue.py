@@ -1,27 +1,29 @@
 """Every check of a metric. They follow from the metric's declaration."""
 
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
+from pairspec_conformance.cases import corpus
+from pairspec_conformance.cases import families as f
+from pairspec_conformance.cases.corpus import Source, small
+from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_conformance.checks import judges, operations
 from pairspec_conformance.checks.judges import Judge
-from pairspec_conformance.inputs import families as f
-from pairspec_conformance.inputs import plans
-from pairspec_conformance.inputs.plans import Plan, small
 from pairspec_conformance.targets.calls import Description
 from pairspec_reference import find_metric
+from pairspec_reference.declaration import Metric
 from pairspec_reference.laws import Law
 from pairspec_reference.levels import Level
-from pairspec_reference.model import Domain, Metric
-from pairspec_reference.names import normalise, unknown
+from pairspec_reference.names import correct_spelling, normalise
+from pairspec_reference.parameters import ColumnParameter
 
 BASIC, ACCURATE, ROBUST = Level
 FLOATS = ("float64", "float32", "float16")
 INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 NUMBERS = (*FLOATS, *INTEGERS, "bool")
 DTYPES = (*NUMBERS, "str")
-_ON_THE_AXIS = (Domain.POINTS, Domain.DIRECTIONS, Domain.LABELS, Domain.SETS, Domain.SERIES)
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,17 @@ class Check:
 
     name: str
     words: str
-    plan: Plan
+    source: Source
     judge: Judge = judges.values
     dtypes: tuple[str, ...] = DTYPES
-    domains: tuple[Domain, ...] = tuple(Domain)
+    special: bool = False
+    """Whether only those spaces get it whose sampler names it."""
+    needs: str | None = None
+    """A parameter that the target must take."""
     suits: Callable[[Description], bool] = lambda target: True
     """Whether this kind of target can be put to it."""
+    replay_options: Mapping[str, Any] = field(default_factory=dict)
+    """What `replay` needs to be told, besides the id, to find this very check."""
 
 
 def _in_python(target: Description) -> bool:
@@ -47,31 +54,31 @@ def _whole_matrix(target: Description) -> bool:
 
 
 _VALUES = (
-    Check("formula", "Well-conditioned input gives the defined value.", plans.formula),
+    Check("formula", "Well-conditioned input gives the defined value.", corpus.formula),
     Check(
         "unequal_lengths",
         "Series of different lengths give the defined value.",
-        plans.series_of(ragged=True),
-        domains=(Domain.SERIES,),
+        corpus.unequal_lengths,
+        special=True,
     ),
     Check(
         "channels",
         "Series of several channels give the defined value.",
-        plans.series_of(channels=True),
-        domains=(Domain.SERIES,),
+        corpus.channels,
+        special=True,
     ),
     Check(
         "offset",
         "A large shared offset does not cancel the distance away.",
         small(ACCURATE, f.offset, 12, 2),
         dtypes=(*FLOATS, *INTEGERS),
-        domains=_ON_THE_AXIS,
+        special=True,
     ),
     Check(
         "seams",
         "The poles and the date line are places like any other.",
         small(ACCURATE, f.offset, 12, 2),
-        domains=(Domain.PLACES,),
+        special=True,
     ),
     Check(
         "near_duplicates",
@@ -84,13 +91,13 @@ _VALUES = (
         "Parallel, opposite and orthogonal rows are within the bound and the range.",
         small(ACCURATE, f.aligned, 18, 3),
         dtypes=NUMBERS,
-        domains=(Domain.DIRECTIONS,),
+        special=True,
     ),
     Check(
         "antipodes",
         "Opposite points of the sphere are within the bound and the range.",
         small(ACCURATE, f.aligned, 18, 3),
-        domains=(Domain.PLACES,),
+        special=True,
     ),
     Check(
         "magnitudes",
@@ -104,7 +111,7 @@ _VALUES = (
         "Integers neither wrap nor lose their low digits.",
         small(ACCURATE, f.integer_wrap, 4, 4),
         dtypes=INTEGERS,
-        domains=_ON_THE_AXIS,
+        special=True,
     ),
     Check(
         "arbitrary",
@@ -132,8 +139,8 @@ _VALUES = (
     ),
     Check(
         "degenerate",
-        "Zero vectors and empty sets are at their defined distances.",
-        plans.degenerate,
+        "Zero vectors, constant profiles and empty sets are at their defined distances.",
+        corpus.degenerate,
         dtypes=NUMBERS,
     ),
 )
@@ -142,12 +149,12 @@ VECTOR_CHECKS = frozenset(check.name for check in _VALUES)
 """The checks whose cases stand on their own as test vectors."""
 
 _BEHAVIOUR = (
-    Check("itself", "x against itself is right, with y omitted or the same array.", plans.itself),
-    Check("layout", "Any memory layout gives the same values.", plans.layouts, suits=_in_python),
+    Check("itself", "x against itself is right, with y omitted or the same array.", corpus.itself),
+    Check("layout", "Any memory layout gives the same values.", corpus.layouts, suits=_in_python),
     Check(
         "mixed_dtypes",
         "Integers against floats are not cast to integers. Refusing them is fine.",
-        plans.mixed,
+        corpus.mixed,
         dtypes=("float64",),
         suits=_in_python,
     ),
@@ -155,40 +162,40 @@ _BEHAVIOUR = (
         "large",
         "Every entry of a large or ragged shape is right: past any batch threshold, at the seam "
         "of any tile, in every column and in the tail of a long row.",
-        plans.large,
+        corpus.large,
     ),
     Check(
         "repeatable",
         "Inputs are left unchanged, a repeated call gives the same result, and a later call "
         "does not overwrite an earlier result.",
-        plans.repeated,
+        corpus.repeated,
         judges.repeats,
     ),
-    Check("no_rows", "No rows give an empty result.", plans.no_rows, suits=_whole_matrix),
+    Check("no_rows", "No rows give an empty result.", corpus.no_rows, suits=_whole_matrix),
     Check(
         "non_finite",
         "NaN and infinity raise, or spoil only the entries that they touch and never look like "
         "a distance.",
-        plans.non_finite,
+        corpus.non_finite,
         dtypes=FLOATS,
     ),
     Check(
         "bad_shapes",
         "Rows whose columns do not match are refused.",
-        plans.bad_shapes,
+        corpus.bad_shapes,
         judges.no_distance,
     ),
     Check(
         "no_path",
         "Series that the slope leaves no path between are refused.",
-        plans.no_path,
+        corpus.no_path,
         judges.no_distance,
-        domains=(Domain.SERIES,),
+        special=True,
     ),
     Check(
         "memory",
         "Memory does not grow with n × m × d.",
-        plans.memory,
+        corpus.memory,
         judges.memory,
         dtypes=("float64", "float32", "uint8", "int64", "bool"),
         suits=lambda target: _in_python(target) and _whole_matrix(target),
@@ -196,25 +203,27 @@ _BEHAVIOUR = (
 )
 
 
-def _operation(name: str, words: str, plan: Plan) -> Check:
+def _operation(name: str, words: str, source: Source) -> Check:
     judge = getattr(operations, name)
-    return Check(name, words, plan, judge, suits=lambda target: name in target.operations)
+    return Check(name, words, source, judge, suits=lambda target: name in target.operations)
 
 
 _OPERATIONS = (
     _operation(
         "pdist",
         "`pdist` gives the entries above the diagonal, row by row.",
-        plans.with_ties(itself=True),
+        corpus.with_ties(True),
     ),
-    _operation("paired", "`paired` gives row i against row i.", plans.with_ties(itself=False)),
+    _operation("paired", "`paired` gives row i against row i.", corpus.with_ties(False)),
     _operation(
         "nearest",
         "`nearest` gives the k nearest rows: nearest first, ties by index.",
-        plans.with_ties(),
+        corpus.with_ties(False, True),
     ),
     _operation(
-        "within", "`within` stores every pair up to the threshold, and no other.", plans.with_ties()
+        "within",
+        "`within` stores every pair up to the threshold, and no other.",
+        corpus.with_ties(False, True),
     ),
 )
 
@@ -222,14 +231,22 @@ DATA = Check("data", "Rows of your own data give the defined values.", lambda bu
 
 
 def law_check(law: Law) -> Check:
-    return Check(law.name, law.words, plans.for_laws, judges.of_law(law))
+    return Check(law.name, law.words, corpus.for_laws, judges.of_law(law))
+
+
+def _column_check(parameter: ColumnParameter) -> Check:
+    words = f"With `{parameter.name}`, every kind of input gives the defined value."
+    name = parameter.title or parameter.name
+    return Check(name, words, corpus.per_column(parameter), needs=parameter.name)
 
 
 @functools.cache
 def checks_of(metric: Metric) -> dict[str, Check]:
     laws = (law_check(law) for law in metric.laws if law.holds)
-    every = (*_VALUES, *laws, *_BEHAVIOUR, *_OPERATIONS, DATA)
-    return {check.name: check for check in every if metric.domain in check.domains}
+    columns = map(_column_check, metric.column_parameters)
+    every = (*_VALUES, *columns, *laws, *_BEHAVIOUR, *_OPERATIONS, DATA)
+    special = sampler_of(metric).special_checks
+    return {check.name: check for check in every if not check.special or check.name in special}
 
 
 def find_check(check_id: str) -> tuple[Metric, str]:
@@ -237,10 +254,8 @@ def find_check(check_id: str) -> tuple[Metric, str]:
     metric_name, _, name = normalise(check_id, "id").partition(".")
     metric = find_metric(metric_name)
     names = {*checks_of(metric), *(law.name for law in metric.laws)}
-    if name not in names:
-        raise ValueError(
-            unknown("id", check_id, [f"{metric.name}.{other}" for other in names]).partition(
-                " The choices"
-            )[0]
-        )
-    return metric, name
+    if name in names:
+        return metric, name
+    if meant := correct_spelling(name, names):
+        raise ValueError(f"unknown id {check_id!r}; did you mean '{metric.name}.{meant}'?")
+    raise ValueError(f"unknown id {check_id!r}; `pairspec explain {metric.name}` lists them")

@@ -2,20 +2,19 @@
 
 import math
 import weakref
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pairspec_conformance.inputs.cases import Case
-from pairspec_conformance.targets.calls import Array
-from pairspec_reference.exact import rounded
-from pairspec_reference.levels import Level, enclose, has_exact_zeros, is_ordinary
-from pairspec_reference.model import Domain, Metric
+from pairspec_conformance.cases.case import Case
+from pairspec_conformance.cases.samplers import sampler_of
+from pairspec_reference import tolerances
+from pairspec_reference.declaration import Metric
+from pairspec_reference.formats import Array
+from pairspec_reference.levels import Level
 from pairspec_reference.operations import exact_matrix
-
-_BEYOND = 16
-"""Exact values too large for float64 are divided by this until their interval is known."""
+from pairspec_reference.parameters import Params, column_values, for_columns
 
 
 @dataclass(frozen=True)
@@ -36,62 +35,79 @@ def is_finite(row: Array) -> bool:
     return row.dtype.kind != "f" or bool(np.isfinite(row).all())
 
 
-def has_zero_row(metric: Metric, case: Case) -> bool:
-    """Whether a convention for degenerate rows comes into play."""
-    special = metric.domain in (Domain.DIRECTIONS, Domain.SETS)
-    return special and not all(row.any() for row in (*case.x, *case.other))
+def _without_ignored_columns(metric: Metric, x: Any, y: Any, case: Case) -> tuple[Any, Any, Params]:
+    params = metric.read_params(case.full_params)
+    columns = metric.counted_columns(params)
+    if columns is None:
+        return x, y, params
+    return x[..., columns], y[..., columns], for_columns(params, columns)
+
+
+def counted(metric: Metric, case: Case) -> tuple[Any, Any, Params]:
+    """The distinct rows of x and of y, and the parameters, in the columns that count."""
+    return _without_ignored_columns(metric, *case.distinct, case)
+
+
+def _is_well_formed(metric: Metric, case: Case) -> bool:
+    widths = {metric.space.width(row) for rows in case.distinct for row in rows}
+    widths |= set(map(len, column_values(case.full_params).values()))
+    return bool(len(case.x) and len(case.other) and len(widths) == 1)
+
+
+def has_degenerate_row(metric: Metric, case: Case) -> bool:
+    """Whether a convention for such rows comes into play."""
+    if not _is_well_formed(metric, case):
+        return False
+    x, y, _ = counted(metric, case)
+    return any(map(metric.space.is_degenerate, (*x, *y)))
 
 
 def lowest_level(metric: Metric, case: Case) -> Level:
     """The lowest level that covers the case's values."""
     rows = [*case.distinct[0], *case.distinct[1]]
-    widths = {row.shape[1:] if metric.domain is Domain.SERIES else row.shape for row in rows}
-    sound = len(case.x) and len(case.other) and len(widths) == 1 and all(map(is_finite, rows))
-    ordinary = sound and is_ordinary(metric, rows, metric.read_params(case.params))
-    if not ordinary:
+    if not _is_well_formed(metric, case) or not all(map(is_finite, rows)):
         return Level.ROBUST
-    # The shortcut's allowance vanishes with the norms, so a zero row would demand an exact 0.
-    at_origin = metric.domain is Domain.POINTS and not all(row.any() for row in rows)
-    return Level.ACCURATE if at_origin else Level.BASIC
+    return tolerances.lowest_level(metric, rows, metric.read_params(case.full_params))
 
 
-_EXACT: weakref.WeakKeyDictionary[Case, tuple[Array, Array]] = weakref.WeakKeyDictionary()
+def _finite(rows: Any) -> list[Array]:
+    """With a stand-in for each row that has no distance."""
+    return [row if is_finite(row) else np.ones_like(row) for row in rows]
 
 
-def _exact(metric: Metric, case: Case) -> tuple[Array, Array]:
-    """The values, and the same with those that overflow divided by `_BEYOND`."""
-    if case not in _EXACT:
-        x, y = case.distinct
-        if metric.domain is Domain.SERIES and case.growth and case.growth.columns:
-            # A short run of zeros stands for a long one.
-            x, y = Case(case.x, case.y, growth=replace(case.growth, columns=1)).distinct
-        x, y = ([row if is_finite(row) else np.ones_like(row) for row in rows] for rows in (x, y))
-        fractions = exact_matrix(x, y, metric, case.params)
-        exact = np.array([[rounded(q) for q in row] for row in fractions]).reshape(len(x), len(y))
-        reduced = exact.copy()
-        for i, j in np.argwhere(np.isinf(exact)):
-            reduced[i, j] = min(rounded(fractions[i][j] / _BEYOND), np.finfo(float).max)
-        _EXACT[case] = exact, reduced
-    return _EXACT[case]
+_FRACTIONS: weakref.WeakKeyDictionary[Case, dict[Metric, Array]] = weakref.WeakKeyDictionary()
+
+
+def _fractions(metric: Metric, case: Case) -> Array:
+    known = _FRACTIONS.setdefault(case, {})
+    if metric not in known:
+        rows = sampler_of(metric).rows_for_exact_values(case)
+        x, y, params = _without_ignored_columns(metric, *rows, case)
+        exact = exact_matrix(_finite(x), _finite(y), metric, params)
+        known[metric] = np.array(exact, object).reshape(len(x), len(y))
+    return known[metric]
 
 
 def expect(metric: Metric, case: Case, dtype: str, level: Level, result: np.dtype[Any]) -> Expected:
     """What a result of the given dtype must lie within."""
-    params, (x, y) = metric.read_params(case.params), case.distinct
-    exact, reduced = _exact(metric, case)
-    low, high = enclose(metric, reduced, x, y, params, dtype, level)
-    result = result if result.kind == "f" and result.itemsize <= 8 else np.dtype(float)
+    (x, y, params), fractions = counted(metric, case), _fractions(metric, case)
+    exact = tolerances.as_floats(fractions)
+    spoilt = ~np.logical_and.outer(*(np.array(list(map(is_finite, r)), bool) for r in (x, y)))
+    if not exact.size:
+        return Expected(exact, exact, exact, spoilt)
+    low, high = tolerances.enclose(metric, fractions, _finite(x), _finite(y), params, dtype, level)
+    if result.kind != "f" or result.itemsize > 8:
+        result = np.dtype(float)
     with np.errstate(all="ignore"):
-        low, high = (np.where(np.isinf(exact), end * _BEYOND, end) for end in (low, high))
         # What is too large for the result's dtype rounds to infinity.
         low, high = (
             np.where(np.isinf(end.astype(result)), end * math.inf, end) for end in (low, high)
         )
-        if level >= Level.ACCURATE:
-            limits = (law.limit(params, result) for law in metric.laws if law.limit)
-            low, high = np.maximum(low, 0), np.minimum(high, min(limits, default=math.inf))
-    if has_exact_zeros(metric, level):
+    if level >= Level.ACCURATE:
+        lowest, highest = metric.range(params, result)
+        low, high = np.maximum(low, lowest), np.minimum(high, highest)
+    if tolerances.has_exact_zeros(metric, level):
         for i, j in np.argwhere(exact == 0):
-            high[i, j] = 0 if np.array_equal(x[i], y[j]) else high[i, j]
-    sound = [np.array([is_finite(row) for row in rows], bool) for rows in (x, y)]
-    return Expected(exact, low, high, ~np.logical_and.outer(*sound))
+            if np.array_equal(x[i], y[j]):
+                low[i, j] = high[i, j] = 0
+    return Expected(exact, low, high, spoilt)

@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from pairspec_conformance.checks.expected import Expected, expect, lowest_level
+from pairspec_conformance.cases.case import Case
+from pairspec_conformance.cases.layouts import EXOTIC_LAYOUTS
+from pairspec_conformance.cases.samplers import sampler_of
+from pairspec_conformance.checks.expected import Expected, counted, expect, is_finite, lowest_level
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.errors import Fault
-from pairspec_conformance.inputs.cases import Case, Growth
-from pairspec_conformance.targets.calls import EXOTIC_LAYOUTS, Array
 from pairspec_reference.claims import Inapplicable, Measured
+from pairspec_reference.formats import Array
 from pairspec_reference.laws import Law
-from pairspec_reference.levels import Level, enclose, has_exact_zeros
-from pairspec_reference.model import Domain
+from pairspec_reference.levels import Level
+from pairspec_reference.tolerances import enclose, has_exact_zeros
 from pairspec_reference.verification import measure_exactly
 
 Judge = Callable[[Trial, Case, Level], None]
@@ -38,10 +40,12 @@ def expected_of(trial: Trial, case: Case, level: Level, got: Array) -> Expected:
     """For every entry of the case's matrix."""
     want = expect(trial.metric, case, trial.dtype, level, got.dtype)
     if trial.by_convention and trial.support.convention:
-        zero = np.add.outer(*([int(not row.any()) for row in rows] for rows in case.distinct))
+        x, y, _ = counted(trial.metric, case)
+        is_degenerate = trial.metric.space.is_degenerate
+        degenerate = np.add.outer(*([int(is_degenerate(row)) for row in rows] for rows in (x, y)))
         for count, value in zip((2, 1), trial.support.convention[:2], strict=True):
-            want.low[zero == count] = want.high[zero == count] = value
-            want.spoilt[zero == count] = math.isnan(value)
+            want.low[degenerate == count] = want.high[degenerate == count] = value
+            want.spoilt[degenerate == count] = math.isnan(value)
     return want.take(*case.picks) if case.growth else want
 
 
@@ -57,9 +61,10 @@ def hold(got: Array, want: Expected, where: Any = True) -> None:
     if want.spoilt[at]:
         message = f"returned {float(got[at])!r} at [{i}, {j}], although a row holds NaN or infinity"
         raise Fault("hidden NaN", message)
-    count = f" ({wrong.sum()} of {wrong.size} entries are wrong)" * (wrong.size > 1)
     allowed = float(want.low[at]), float(want.high[at])
-    message = f"returned a wrong value at [{i}, {j}]{count}"
+    message = f"returned a wrong value at [{i}, {j}]"
+    if wrong.size > 1:
+        message += f" ({wrong.sum()} of {wrong.size} entries are wrong)"
     raise Fault("wrong value", message, (i, j), float(got[at]), float(want.exact[at]), allowed)
 
 
@@ -67,12 +72,10 @@ def may_refuse(trial: Trial, case: Case, level: Level) -> bool:
     rows = [*case.x, *case.other]
     if case.layout in EXOTIC_LAYOUTS or len({row.dtype.kind for row in rows}) > 1:
         return True
-    if level < Level.ROBUST or trial.dtype == "str":
+    if level < Level.ROBUST:
         return False
-    if trial.dtype.startswith("float"):
-        return not all(np.isfinite(row).all() for row in rows)
-    big = any(abs(value) > 2**53 for row in rows for value in row.ravel().tolist())
-    return big and trial.metric.domain is Domain.SERIES
+    x, y, _ = counted(trial.metric, case)
+    return not all(map(is_finite, (*x, *y))) or trial.metric.space.may_be_refused(rows)
 
 
 def values(trial: Trial, case: Case, level: Level, **how: Any) -> None:
@@ -97,13 +100,13 @@ def no_distance(trial: Trial, case: Case, level: Level) -> None:
 def memory(trial: Trial, case: Case, level: Level) -> None:
     """Grow the input for as long as the peak grows with n × m × d, until that breaks the rule."""
     before = 0.0
-    columns = {Domain.PLACES: 2, Domain.SERIES: len(case.x[0])}.get(trial.metric.domain, 256)
-    own_columns = trial.metric.domain in (Domain.PLACES, Domain.SERIES)
     # The smallest growth is easily lost among a target's own buffers, so float64 goes one further.
-    slow = trial.pace.most_pairs < math.inf
-    least = 16 if slow else 128 if trial.dtype == "float64" else 64
-    for side in (16, 32, 64, 128, 256, 512, 768)[0 if slow else 2 :]:
-        grown = replace(case, growth=Growth(side, side, None if own_columns else columns))
+    sides, least = [64, 128, 256, 512, 768], 128 if trial.dtype == "float64" else 64
+    if trial.pace.most_pairs < math.inf:
+        sides, least = [16, 32, *sides], 16
+    for side in sides:
+        grown = replace(case, growth=sampler_of(trial.metric).growth_for_memory(case, side))
+        columns = len(grown.distinct[0][0])
         entitled = 8 * (side * side + 4 * side * columns)
         extra = trial.call(grown, watch="memory").peak_bytes - entitled
         if extra > SPARE_BYTES:
@@ -131,6 +134,10 @@ class _Probe:
         return self.trial.metric.read_params(self.case.params)
 
     @property
+    def counted_columns(self) -> Array | None:
+        return self.trial.metric.counted_columns(self.params)
+
+    @property
     def strict(self) -> bool:
         return self.level >= Level.ACCURATE
 
@@ -140,15 +147,15 @@ class _Probe:
 
     def __call__(self, x: Any, y: Any, /, **changed: Any) -> Measured:
         trial, metric = self.trial, self.trial.metric
-        free = set(trial.support.accepted) - set(trial.support.fixed)
-        if any(name not in free and self.params[name] != v for name, v in changed.items()):
-            raise Inapplicable
+        for name, value in changed.items():
+            if name not in trial.support.free and self.params[name] != value:
+                raise Inapplicable
         case = Case(x, y, {**self.case.params, **changed})
         if lowest_level(metric, case) > lowest_level(metric, self.case):
             raise Inapplicable
         got = trial.matrix(case)
-        wide, params = got.astype(float), metric.read_params(case.params)
-        low, high = enclose(metric, wide, x, y, params, trial.dtype, self.level)
+        wide = got.astype(float)
+        low, high = enclose(metric, wide, *counted(metric, case), trial.dtype, self.level)
         # A bound is stated around the true value. Around the computed one, twice it is enough.
         with np.errstate(all="ignore"):
             return Measured(got, np.fmin(2 * low - wide, low), np.fmax(2 * high - wide, high))
@@ -157,8 +164,9 @@ class _Probe:
 def of_law(law: Law) -> Judge:
     def judge(trial: Trial, case: Case, level: Level) -> None:
         claim = law.claim(_Probe(trial, case, level), case.x, case.other)
-        for at in np.argwhere(claim.broken)[:1]:
-            left, right = float(claim.left[tuple(at)]), float(claim.right[tuple(at)])
+        if claim.broken.any():
+            at = tuple(np.argwhere(claim.broken)[0])
+            left, right = float(claim.left[at]), float(claim.right[at])
             message = f"broke the law: {left!r} {claim.relation} {right!r} does not hold"
             raise Fault("broken law", f"{message}, even allowing for rounding")
 

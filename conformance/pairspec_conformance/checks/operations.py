@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from pairspec_conformance.cases.case import Case
 from pairspec_conformance.checks.judges import expected_of, hold, may_refuse, refusal_is_fine
 from pairspec_conformance.checks.trial import Trial, shaped
 from pairspec_conformance.errors import Fault
-from pairspec_conformance.inputs.cases import Case
-from pairspec_conformance.targets.calls import Array
 from pairspec_reference.claims import Inapplicable
+from pairspec_reference.formats import Array
 from pairspec_reference.levels import Level
-from pairspec_reference.model import Domain
+from pairspec_reference.parameters import column_values
 
 
 def _hold_entries(trial: Trial, case: Case, level: Level, got: Array, i: Array, j: Array) -> None:
@@ -20,13 +20,13 @@ def _hold_entries(trial: Trial, case: Case, level: Level, got: Array, i: Array, 
 
 
 def _ties_are_exact(trial: Trial, case: Case, level: Level) -> bool:
-    """On small integers these metrics need no rounding before their last step."""
     metric = trial.metric
-    if level < Level.ACCURATE or metric.parameters or metric.domain is Domain.DIRECTIONS:
+    if level < Level.ACCURATE or not metric.rounds_last:
         return False
-    return metric.domain is not Domain.POINTS or all(
-        np.isin(rows, np.arange(-9, 10)).all() for rows in (case.x, case.other)
-    )
+    computed_on = list(column_values(case.params).values())
+    if not metric.space.only_counts:
+        computed_on += [case.x, case.other]
+    return all(np.isin(values, np.arange(-9, 10)).all() for values in computed_on)
 
 
 def pdist(trial: Trial, case: Case, level: Level) -> None:
@@ -67,7 +67,8 @@ def nearest(trial: Trial, case: Case, level: Level) -> None:
             nearer = want.exact < want.exact[at] if exact_ties else want.high < want.low[at]
             earlier = tied & (np.arange(m) < at[1]) & (level >= Level.ACCURATE)
             wrong = (left & (nearer | earlier)).any(1) | ~left[at][:, 0]
-            for row in np.flatnonzero(wrong)[:1]:
+            if wrong.any():
+                row = wrong.argmax()
                 raise Fault(
                     "wrong neighbours",
                     f"with k={k}, gave row {row} the neighbours {j[row].tolist()}, but place "
@@ -85,7 +86,9 @@ def within(trial: Trial, case: Case, level: Level) -> None:
         want, stored = expected_of(trial, case, level, got), ~np.isnan(got)
         hold(got, want, stored)
         low, high = (exact, exact) if _ties_are_exact(trial, case, level) else (want.low, want.high)
-        for i, j in np.argwhere(np.where(stored, low > threshold, high <= threshold))[:1]:
+        wrong = np.where(stored, low > threshold, high <= threshold)
+        if wrong.any():
+            i, j = np.argwhere(wrong)[0]
             raise Fault(
                 "wrong neighbours",
                 f"with threshold={threshold!r}, {'stored' if stored[i, j] else 'left out'} the "

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pairspec_conformance.inputs.cases import Case, Growth
+from pairspec_conformance.cases.case import Case, Growth
 from pairspec_conformance.targets.calls import Call
 from pairspec_conformance.targets.links import Link
 

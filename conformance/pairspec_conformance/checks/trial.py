@@ -5,14 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from pairspec_conformance.cases.builder import Builder
+from pairspec_conformance.cases.case import Case
 from pairspec_conformance.checks.pace import Pace
 from pairspec_conformance.errors import Fault
-from pairspec_conformance.inputs.cases import Case
-from pairspec_conformance.targets.calls import Array, Call, Outcome, Support
+from pairspec_conformance.targets.calls import Call, Outcome, Support
 from pairspec_conformance.targets.links import Link
-from pairspec_reference.model import Metric
+from pairspec_reference.claims import Inapplicable
+from pairspec_reference.declaration import Metric
+from pairspec_reference.formats import Array
+from pairspec_reference.parameters import column_values
 
-_MISDEEDS = {
+_VIOLATIONS = {
     "changed input": "changed the arrays that it was given",
     "overwritten": "overwrote an earlier result during a later call",
     "unrepeatable": "gave another result when the same call was repeated",
@@ -32,19 +36,28 @@ class Trial:
     def support(self) -> Support:
         return self.link.description.metrics[self.metric.name]
 
+    def builder(self, seed: int, effort: int, name: str) -> Builder:
+        support = self.support
+        return Builder(self.metric, self.dtype, support.free, support.fixed, seed, effort, name)
+
     def passed_params(self, case: Case) -> dict[str, Any]:
         """The parameters that the target is given."""
-        accepted = self.support.accepted
-        return {k: v for k, v in case.params.items() if k in accepted and v is not None}
+        accepted, params = self.support.accepted, case.full_params
+        params = {**params, **{k: v.astype(float) for k, v in column_values(params).items()}}
+        return {name: v for name, v in params.items() if name in accepted and v is not None}
 
     def call(self, case: Case, **how: Any) -> Outcome:
         """The outcome, unless the target raised or misbehaved: that is a `Fault`."""
         call = Call(self.metric.name, *case.inputs(), self.passed_params(case), case.layout)
-        outcome = self.link.call(replace(call, **how))
+        call = replace(call, **how)
+        given = call.params.keys() - self.support.lacking.get(call.operation, ())
+        if column_values(case.params).keys() - given:
+            raise Inapplicable
+        outcome = self.link.call(call)
         if outcome.error is not None:
             raise Fault("error", f"raised {outcome.error}")
-        for misdeed in outcome.misdeeds:
-            raise Fault(misdeed, _MISDEEDS[misdeed])
+        if outcome.violations:
+            raise Fault(outcome.violations[0], _VIOLATIONS[outcome.violations[0]])
         return outcome
 
     def matrix(self, case: Case, **how: Any) -> Array:

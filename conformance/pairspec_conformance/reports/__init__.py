@@ -1,1 +1,1 @@
-"""What a run found, and the forms in which it is shown and stored."""
+"""Output only: a run as text, JSON, JUnit XML and a badge; test vectors; explanations."""

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from pairspec_conformance.reports.model import Report, Status, level_reached
 from pairspec_conformance.reports.text import describe, printable
+from pairspec_conformance.run.results import Results, Status, level_reached
 from pairspec_conformance.storage import PathLike, write_text
 
 _COLOURS = {"robust": "#2e7d32", "accurate": "#1565c0", "basic": "#a85a00"}
 
 
-def write_junit(path: PathLike, reports: Sequence[Report]) -> None:
+def write_junit(path: PathLike, reports: Sequence[Results]) -> None:
     root = ElementTree.Element("testsuites")
     for report in reports:
         suite = ElementTree.SubElement(root, "testsuite", name=printable(report.target))
@@ -47,7 +47,7 @@ def write_junit(path: PathLike, reports: Sequence[Report]) -> None:
     write_text(path, ElementTree.tostring(root, "unicode") + "\n")
 
 
-def write_badge(path: PathLike, reports: Sequence[Report]) -> None:
+def write_badge(path: PathLike, reports: Sequence[Results]) -> None:
     """An SVG that names the specification's version and the lowest level reached."""
     label = f"pairspec {reports[0].spec_version}"
     level = level_reached(result for report in reports for result in report.results)

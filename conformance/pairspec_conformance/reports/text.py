@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from pairspec_conformance.checks.catalogue import checks_of
-from pairspec_conformance.reports.model import Report, Result, Status
+from pairspec_conformance.run.results import Result, Results, Status
 from pairspec_reference import METRICS
 
 
@@ -37,11 +37,15 @@ def account(result: Result) -> str:
             for picks, rows in zip(case.picks, case.distinct, strict=True)
         ]
         facts.append(("shapes", "x is {} and y is {}".format(*shapes)))
-    facts += [("layout", case.layout)] * (case.layout != "c")
+    if case.layout != "c":
+        facts.append(("layout", case.layout))
+    if case.origin:
+        facts.append(("drawn as", case.origin))
     if fault.allowed:
         facts += [("got", repr(fault.got)), ("exact", repr(fault.exact))]
         facts.append(("allowed", "{!r} to {!r}".format(*fault.allowed)))
-    facts += [("note", result.note)] * bool(result.note)
+    if result.note:
+        facts.append(("note", result.note))
     lines = [words_of(result), f"The target {fault.message}", textwrap.indent(table(facts), "  ")]
     return printable("\n".join(filter(None, lines)))
 
@@ -60,7 +64,7 @@ def describe(result: Result) -> str:
     return printable(f"{heading}\n{textwrap.indent(account(result), '  ')}\n\n{failure.snippet}")
 
 
-def _levels(report: Report) -> str:
+def _levels(report: Results) -> str:
     rows = [["metric", "level", "dtypes"]]
     cells = dict.fromkeys((result.metric, result.dtype) for result in report.results)
     cells |= dict.fromkeys((metric, dtype) for metric, dtype, _ in report.unsupported)
@@ -69,7 +73,7 @@ def _levels(report: Report) -> str:
         for dtype in (dtype for other, dtype in cells if other == metric):
             groups.setdefault(report.reached(metric, dtype), []).append(dtype)
         for i, (level, dtypes) in enumerate(groups.items()):
-            rows.append([metric * (i == 0), level, " ".join(dtypes)])
+            rows.append(["" if i else metric, level, " ".join(dtypes)])
     return table(rows)
 
 
@@ -80,7 +84,7 @@ def _by_id(results: Sequence[Result]) -> list[list[Result]]:
     return [sorted(g, key=lambda r: r.failure.level if r.failure else 0) for g in groups.values()]
 
 
-def verdict(report: Report) -> str:
+def verdict(report: Results) -> str:
     counts = Counter(result.status for result in report.results)
     tally = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
     outcome = ("holds", "does not hold", "could not be judged")[report.exit_code]
@@ -88,12 +92,13 @@ def verdict(report: Report) -> str:
     return printable("\n".join([*lines, *report.problems]))
 
 
-def render(report: Report) -> str:
+def render(report: Results) -> str:
     name = f"{report.target} {report.target_version}".strip()
     parts = [printable(f"{name} against specification {report.spec_version}, seed {report.seed}")]
     for first, *others in _by_id(report.failures):
-        also = ", ".join(result.dtype for result in others)
-        parts.append(describe(first) + f"\n\n# Likewise on {also}." * bool(others))
+        parts.append(describe(first))
+        if others:
+            parts.append(f"# Likewise on {', '.join(result.dtype for result in others)}.")
     aside = [
         r
         for r in report.results
@@ -111,4 +116,8 @@ def render(report: Report) -> str:
         parts.append(
             "Not counted in the verdict (a higher --level shows counterexamples):\n" + table(rows)
         )
-    return "\n\n".join([*parts, _levels(report), verdict(report)])
+    parts.append(_levels(report))
+    if report.not_exercised:
+        names = ", ".join(f"{name} of {metric}" for metric, name in report.not_exercised)
+        parts.append(f"Not exercised, since the target does not name them: {names}.")
+    return "\n\n".join([*parts, verdict(report)])

@@ -78,7 +78,8 @@ class Child:
         how = f"exit code {code}" if code >= 0 else f"signal {-code} ({signal.strsignal(-code)})"
         said = self._tail.decode(errors="replace").partition("Extension modules")[0].strip()
         said = said.partition('  File "' + os.path.dirname(__file__))[0].strip()[-600:]
-        return Fault("crash", f"ended with {how} before it replied" + f":\n{said}" * bool(said))
+        message = f"ended with {how} before it replied"
+        return Fault("crash", f"{message}:\n{said}" if said else message)
 
     def ask(self, exchange: Exchange, timeout: float) -> Any:
         """The reply. On a `Fault`, the process is gone."""

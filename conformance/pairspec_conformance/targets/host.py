@@ -6,12 +6,16 @@ import threading
 import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from pairspec_conformance.cases.layouts import lay_out
 from pairspec_conformance.errors import Fault
-from pairspec_conformance.targets.calls import Array, Call, Outcome, lay_out
+from pairspec_conformance.targets.calls import Call, Outcome
+from pairspec_reference.formats import Array
+from pairspec_reference.parameters import column_values
 
 Invoke = Callable[[Call, Any, Any], Any]
 """Makes a call on the x and y that it is given."""
@@ -87,7 +91,7 @@ def _count_lines(run: Callable[[], Any]) -> int:
     return count
 
 
-def _turn(x: Any, y: Any) -> None:
+def _reverse_rows(x: Any, y: Any) -> None:
     """Give the same buffers other valid values. Doing it again brings the first ones back."""
     for batch in x, y:
         for rows in _arrays(batch):
@@ -96,28 +100,30 @@ def _turn(x: Any, y: Any) -> None:
 
 def _observe(invoke: Invoke, call: Call) -> Outcome:
     x, y = lay_out(call.x, call.layout), lay_out(call.y, call.layout)
-    before, misdeeds, peak = _contents(x, y), [], [0]
+    per_column = {name: values.copy() for name, values in column_values(call.params).items()}
+    call = replace(call, params={**call.params, **per_column})
+    before, violations, peak = _contents(x, y, *per_column.values()), [], [0]
     if call.watch == "repeats":  # A cache keyed by identity or shape would serve this result again.
-        _turn(x, y)
+        _reverse_rows(x, y)
         invoke(call, x, y)
-        _turn(x, y)
+        _reverse_rows(x, y)
     raw = invoke(call, x, y)
     result = _plain(raw, call.operation)
-    if _contents(x, y) != before:
-        misdeeds.append("changed input")
+    if _contents(x, y, *per_column.values()) != before:
+        violations.append("changed input")
     elif call.watch == "repeats":
-        _turn(x, y)
+        _reverse_rows(x, y)
         invoke(call, x, y)
-        _turn(x, y)
+        _reverse_rows(x, y)
         if _contents(_plain(raw, call.operation)) != _contents(result):
-            misdeeds.append("overwritten")
+            violations.append("overwritten")
         if _contents(_plain(invoke(call, x, y), call.operation)) != _contents(result):
-            misdeeds.append("unrepeatable")
+            violations.append("unrepeatable")
     elif call.watch == "memory":  # The first call was the warm-up.
         with peak_memory(peak):
             invoke(call, x, y)
     lines = _count_lines(lambda: invoke(call, x, y)) if call.watch == "lines" else 0
-    return Outcome(result, None, tuple(misdeeds), peak[-1], lines)
+    return Outcome(result, None, tuple(violations), peak[-1], lines)
 
 
 def perform(invoke: Invoke, call: Call) -> Outcome:

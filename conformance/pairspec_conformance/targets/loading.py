@@ -8,8 +8,8 @@ from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
 from typing import Any
 
-from pairspec_conformance.adapters import ADAPTERS
 from pairspec_conformance.errors import CannotJudge
+from pairspec_conformance.targets.adapters import ADAPTERS
 from pairspec_reference.names import normalise, unknown
 
 

@@ -90,15 +90,13 @@ class Command:
             raise ValueError(f"it speaks version {reply['version']!r}, not {PROTOCOL_VERSION}")
         offered = {find_metric(name).name: entry for name, entry in reply["metrics"].items()}
         supports = {}
-        for metric, names in request.metrics.items():
+        for metric, keywords in request.metrics.items():
             entry = offered.get(metric, {"dtypes": ()})
-            accepted = tuple(name for name in names if name in entry.get("params", ()))
-            fixed = {name: value for name, value in request.fixed.items() if name in names}
-            supports[metric] = Support(tuple(map(str, entry["dtypes"])), accepted, fixed)
-        parameters = {name for names in request.metrics.values() for name in names}
-        extra = {name: value for name, value in request.fixed.items() if name not in parameters}
+            accepted = tuple(name for name, _ in keywords if name in entry.get("params", ()))
+            dtypes = tuple(map(str, entry["dtypes"]))
+            supports[metric] = Support(dtypes, accepted, request.fixed_for(metric))
         name = str(reply.get("name", command))
-        return Description(name, supports, "command", extra=extra, expression=repr(command))
+        return Description(name, supports, "command", extra=request.extra, expression=repr(command))
 
     def _invoke(self, call: Call, x: Any, y: Any) -> Any:
         y = x if y is None else y

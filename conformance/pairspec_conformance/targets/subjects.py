@@ -1,9 +1,8 @@
 """Python targets of every shape, described and invoked alike."""
 
-import inspect
 import sys
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from pairspec_conformance.errors import CannotJudge
 from pairspec_conformance.targets.calls import Call, Description, Support
 from pairspec_conformance.targets.loading import load
-from pairspec_reference.model import Metric
+from pairspec_reference.signatures import Keyword, arguments_of, taken_by_backend, taken_by_function
 
 OPTIONAL_OPERATIONS = ("pdist", "paired", "nearest", "within")
 
@@ -21,7 +20,8 @@ class Backend(Protocol):
 
     The methods `pdist(x, metric, **params)`, `paired(x, y, metric, **params)`,
     `nearest(x, y, k, metric, **params)` and `within(x, y, threshold, metric, **params)` are
-    optional, and judged where present.
+    optional, and judged where present. It gets the weights `w` only if it names them, or declares
+    them by a method `parameters(metric)`.
     """
 
     def dtypes(self, metric: str) -> Collection[str]:
@@ -36,31 +36,22 @@ class Request:
     """A target as the user named it."""
 
     target: Any
-    metrics: Mapping[str, tuple[str, ...]]
-    """The metrics to judge, each with the names of its parameters."""
+    metrics: Mapping[str, tuple[Keyword, ...]]
+    """The metrics to judge, each with its parameters."""
     named: bool = False
     """Whether the user chose the metrics."""
     pairwise: bool = False
     fixed: Mapping[str, Any] = field(default_factory=dict)
 
-    @staticmethod
-    def parameters_of(metrics: Collection[Metric]) -> dict[str, tuple[str, ...]]:
-        return {m.name: tuple(parameter.name for parameter in m.parameters) for m in metrics}
+    def fixed_for(self, metric: str) -> dict[str, Any]:
+        """The fixed arguments that are parameters of this metric."""
+        return {name: self.fixed[name] for name, _ in self.metrics[metric] if name in self.fixed}
 
-
-def _signature(function: Any) -> list[inspect.Parameter]:
-    try:
-        return list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):  # Some compiled functions have none.
-        return []
-
-
-def _accepted(function: Any, names: Collection[str]) -> tuple[str, ...]:
-    """Those that it names, or all if it takes any keyword."""
-    parameters = _signature(function)
-    named = tuple(name for name in names if name in {parameter.name for parameter in parameters})
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-    return tuple(names) if takes_any else named
+    @property
+    def extra(self) -> dict[str, Any]:
+        """The fixed arguments that are the target's own."""
+        parameters = {name for metric in self.metrics for name in self.fixed_for(metric)}
+        return {name: value for name, value in self.fixed.items() if name not in parameters}
 
 
 def _source(target: Any, found: Any) -> tuple[str, str, str]:
@@ -108,51 +99,62 @@ class Subject:
             )
         if request.pairwise and kind != "pairwise":
             raise CannotJudge(f"--pairwise is for a function of two vectors, not for a {kind}")
-        metrics = dict(request.metrics)
-        if kind != "backend" and not (request.named and len(metrics) == 1):
+        if kind != "backend" and not (request.named and len(request.metrics) == 1):
             own = getattr(found, "metric", None)
-            if request.named or not isinstance(own, str) or own not in metrics:
+            if request.named or not isinstance(own, str) or own not in request.metrics:
                 raise CannotJudge("say which one metric this target computes, with --metric")
-            metrics = {own: metrics[own]}
-        supports = {
-            metric: self._support(kind, metric, names, request.fixed)
-            for metric, names in metrics.items()
-        }
-        parameters = {name for names in metrics.values() for name in names}
-        second = _signature(found)[1:2] if kind == "function" else []
+            request = replace(request, metrics={own: request.metrics[own]})
         name, setup, expression = _source(target, found)
+        if self._found is not found:
+            expression += "()"
+        if kind == "backend":
+            operations = ("cdist", *(o for o in OPTIONAL_OPERATIONS if hasattr(found, o)))
+            supports = {m: self._backend_support(m, request, operations) for m in request.metrics}
+            takes_none = True
+        else:
+            operations = ("cdist",)
+            supports = {metric: self._support(kind, metric, request) for metric in request.metrics}
+            second = arguments_of(found)[1:2]
+            takes_none = kind == "function" and any(p.default is None for p in second)
         self.description = Description(
             name,
             supports,
             kind,
             _version(self._found),
-            ("cdist", *(o for o in OPTIONAL_OPERATIONS if kind == "backend" and hasattr(found, o))),
-            takes_none=kind == "backend" or any(p.default is None for p in second),
-            extra={key: value for key, value in request.fixed.items() if key not in parameters},
-            setup=setup,
-            expression=expression + "()" * (self._found is not found),
+            operations,
+            takes_none,
+            request.extra,
+            setup,
+            expression,
         )
 
-    def _support(
-        self, kind: str, metric: str, names: tuple[str, ...], fixed: Mapping[str, Any]
+    def _backend_support(
+        self, metric: str, request: Request, operations: tuple[str, ...]
     ) -> Support:
-        found = self._found
-        fixed = {name: value for name, value in fixed.items() if name in names}
-        if kind == "backend":
-            declared = hasattr(found, "parameters")
-            accepted = found.parameters(metric) if declared else _accepted(found.cdist, names)
-            dtypes = tuple(
-                d if isinstance(d, str) else np.dtype(d).name for d in found.dtypes(metric)
+        found, keywords = self._found, request.metrics[metric]
+        accepted = taken_by_backend(found, "cdist", metric, keywords)
+        lacking = {
+            operation: tuple(
+                name
+                for name, must_be_named in keywords
+                if must_be_named
+                and name not in taken_by_backend(found, operation, metric, keywords)
             )
-            convention = getattr(found, "conventions", {}).get(metric)
-            return Support(dtypes, tuple(n for n in names if n in accepted), fixed, convention)
+            for operation in operations
+        }
+        dtypes = tuple(d if isinstance(d, str) else np.dtype(d).name for d in found.dtypes(metric))
+        convention = getattr(found, "conventions", {}).get(metric)
+        return Support(dtypes, accepted, request.fixed_for(metric), convention, lacking)
+
+    def _support(self, kind: str, metric: str, request: Request) -> Support:
+        found, keywords = self._found, request.metrics[metric]
         if kind == "object":  # It was built with its parameters.
-            own = {name: getattr(found, name) for name in names if hasattr(found, name)}
-            return Support(None, (), own | fixed)
-        accepted = _accepted(found, names)
-        # A partial has bound these on purpose.
-        bound = {n: v for n, v in getattr(found, "keywords", {}).items() if n in names}
-        return Support(None, accepted, bound | fixed)
+            accepted: tuple[str, ...] = ()
+            own = {name: getattr(found, name) for name, _ in keywords if hasattr(found, name)}
+        else:  # A partial has bound these on purpose.
+            accepted, bound = taken_by_function(found, keywords), getattr(found, "keywords", {})
+            own = {name: bound[name] for name, _ in keywords if name in bound}
+        return Support(None, accepted, own | request.fixed_for(metric))
 
     def invoke(self, call: Call, x: Any, y: Any) -> Any:
         about, found = self.description, self._found

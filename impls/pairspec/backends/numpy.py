@@ -1,35 +1,42 @@
-"""The numpy backend: the direct formulas, broadcast over pieces that stay in the cache."""
+"""The numpy backend: the safe formulas, broadcast over pieces that stay in the cache."""
 
 import math
 from typing import cast
 
 import numpy as np
 
-from pairspec import forms, formulas
-from pairspec.engine import Engine
+from pairspec.arrays import Array
+from pairspec.engine.backend import Backend
 from pairspec.engine.blocks import spans
-from pairspec.inputs import Array
-from pairspec.job import Job
-from pairspec.kernel import Kernel, Use
+from pairspec.engine.job import Job
+from pairspec.engine.kernel import Kernel, KernelFactory, Use
+from pairspec.metrics import angles, haversine, norms
+from pairspec.metrics.catalogue import RECORDS
+from pairspec.metrics.record import CACHE_ELEMENTS
+from pairspec.rows.places import unit_vectors
+from pairspec.rows.prepared import Rows
 
 
 class Broadcast(Kernel):
-    x: Array
-    y: Array
+    """Runs any metric's formula on a block. Subclasses may convert the rows first."""
 
     def __init__(self, job: Job, use: Use) -> None:
         super().__init__(job, use)
-        self.x, self.y = job.each(self.operand) if use is not Use.PAIRS else (job.x, job.y)
+        if use is not Use.PAIRS:
+            self.x, self.y = self.operands()
 
-    def operand(self, rows: Array) -> Array:
-        return formulas.operand(self.job, rows)
+    def operands(self) -> tuple[Array, Array]:
+        return self.job.each("operand", self.operand)
+
+    def operand(self, rows: Rows) -> Array:
+        return self.job.record.form.operand(rows.values)
 
     def formula(self, a: Array, b: Array) -> Array:
-        return formulas.FORMULAS[self.job.metric.name](a, b, **self.job.params)
+        return self.job.record.formula(a, b, **self.job.params)
 
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         x, y = self.x[rows], self.y[columns]
-        pairs = max(1, 8 * formulas.CACHE_ELEMENTS // (x.itemsize * x.shape[1]))
+        pairs = max(1, 8 * CACHE_ELEMENTS // (x.itemsize * x.shape[1]))
         width = min(len(y), pairs)
         if width >= max(x.shape[1], 32):  # NumPy's inner loops then run along y, which is longer.
             x, y = np.asfortranarray(x), np.asfortranarray(y)
@@ -44,46 +51,83 @@ class Broadcast(Kernel):
 class Minkowski(Broadcast):
     def formula(self, a: Array, b: Array) -> Array:
         """For a float32 result, powers of ratios to the largest difference can be float32 too."""
-        p = self.job.params["p"]
-        if self.job.dtype != np.float32 or not 1 / 4 <= p <= 1e6:
+        p, w = self.job.params["p"], self.job.params["w"]
+        if self.job.dtype != np.float32 or not 1 / 4 <= p <= 1e6 or w is not None:
             return super().formula(a, b)
         gaps = np.abs(a - b)
         top = gaps.max(-1)
-        ratios = np.multiply(gaps, 1 / np.maximum(top, 1e-300)[..., None], out=gaps).astype(
-            np.float32
-        )
-        return cast(Array, top * (ratios**p).sum(-1, dtype=float) ** (1 / p))
+        gaps *= 1 / np.maximum(top, 1e-300)[..., None]
+        return cast(Array, top * (gaps.astype(np.float32) ** p).sum(-1, dtype=float) ** (1 / p))
 
 
 class Haversine(Broadcast):
     """On unit vectors, which needs no sine for each pair."""
 
-    def operand(self, rows: Array) -> Array:
-        return forms.unit_vectors(rows, self.job.params["degrees"])
+    def operand(self, rows: Rows) -> Array:
+        return unit_vectors(rows, self.job.params)
 
     def formula(self, a: Array, b: Array) -> Array:
         near, far = (sum((a[..., k] - c[..., k]) ** 2 for k in range(3)) for c in (b, -b))
-        return formulas.arc(np.sqrt(near), np.sqrt(far), self.job.params["radius"])
+        return haversine.arc(np.sqrt(near), np.sqrt(far), self.job.params["radius"])
 
 
-class Cosine(Broadcast):
+class UnitRows(Broadcast):
+    """The cosine distance is half the squared distance of the unit rows."""
+
+    def operand(self, rows: Rows) -> Array:
+        return angles.unit_rows(rows.values, self.job.params["w"])
+
+    def ceiling(self) -> float:
+        return angles.ceiling(self.job.x, self.job.y)
+
+    def formula(self, a: Array, b: Array) -> Array:
+        return norms.sqeuclidean(a, b) / 2
+
+
+class CentredUnitRows(UnitRows):
+    def operand(self, rows: Rows) -> Array:
+        w = self.job.params["w"]
+        return angles.unit_rows(angles.centred(rows.values, w), w)
+
+    def ceiling(self) -> float:
+        return 2.0
+
+
+class Cosine(UnitRows):
     """A matrix product of the unit rows. Small distances and zero rows are left to the engine."""
-
-    def operand(self, rows: Array) -> Array:
-        return formulas.unit_rows(rows)
 
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         distances = 1 - self.x[rows] @ self.y[columns].T
-        i, j = np.nonzero(distances < formulas.SMALL_COSINE)
+        i, j = np.nonzero(distances < angles.SMALL_COSINE)
         if len(i) > out.size / 4:
             super().fill(rows, columns, distances)
         else:
             distances[i, j] = np.nan
-        np.minimum(distances, self.job.cosine_ceiling(), out=out, casting="same_kind")
+        np.minimum(distances, self.ceiling(), out=out, casting="same_kind")
         return bool(np.isnan(out.max()))
 
-    def formula(self, a: Array, b: Array) -> Array:
-        return formulas.sqeuclidean(a, b) / 2
+
+class Correlation(Cosine, CentredUnitRows):
+    pass
+
+
+class InnerProduct(Broadcast):
+    """A matrix product. What may have overflowed or underflowed is left to the engine."""
+
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use)
+        self.cost = 3 + job.terms / 16
+
+    def fill(self, rows: slice, columns: slice, out: Array) -> bool:
+        products, job = self.x[rows] @ self.y[columns].T, self.job
+        sizes = np.abs(products)
+        doubtful = ~(sizes < math.inf)
+        tiny = sizes < 2.0**-900
+        if tiny.any() and job.x.smallest_magnitude() * job.y.smallest_magnitude() < 2.0**-900:
+            doubtful |= tiny
+        np.subtract(0.0, products, out=out, casting="same_kind")
+        out[doubtful] = np.nan
+        return bool(doubtful.any())
 
 
 class Warping(Kernel):
@@ -92,8 +136,13 @@ class Warping(Kernel):
         self.cost = 50 * job.terms  # It checks for Ctrl-C itself, and is faster on many pairs.
 
 
-BACKEND = Engine(
-    "numpy",
-    dict.fromkeys(formulas.FORMULAS, Broadcast)
-    | {"minkowski": Minkowski, "cosine": Cosine, "haversine": Haversine, "dtw": Warping},
-)
+_FASTER: dict[str, KernelFactory] = {
+    "minkowski": Minkowski,
+    "negative_inner_product": InnerProduct,
+    "cosine": Cosine,
+    "correlation": Correlation,
+    "haversine": Haversine,
+    "dtw": Warping,
+}
+
+BACKEND = Backend("numpy", {name: _FASTER.get(name, Broadcast) for name in RECORDS})

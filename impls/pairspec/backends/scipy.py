@@ -1,19 +1,22 @@
 """The scipy backend: SciPy's routines, with what they get wrong avoided or marked for repair."""
 
-import math
+import functools
 import sys
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from pairspec import forms, formulas, inputs
-from pairspec.backends.numpy import Broadcast
-from pairspec.engine import Engine
-from pairspec.inputs import Array
-from pairspec.job import Job
-from pairspec.kernel import Kernel, Use
-from pairspec.scaling import underflow_limit
+from pairspec.arrays import FLOAT64, Array
+from pairspec.backends.numpy import Broadcast, CentredUnitRows, InnerProduct, UnitRows
+from pairspec.engine.backend import Backend
+from pairspec.engine.job import Job
+from pairspec.engine.kernel import Kernel, KernelFactory, Use
+from pairspec.metrics import haversine
+from pairspec.metrics.arithmetic import are_moderate, normalised
+from pairspec.metrics.scaling import underflow_limit
+from pairspec.rows import labels
+from pairspec.rows.places import unit_vectors
+from pairspec.rows.prepared import Rows
 
 
 class Routine(Broadcast):
@@ -36,54 +39,67 @@ class Routine(Broadcast):
         return marked
 
 
-class Sum(Routine):
-    """A sum of powers, which SciPy lets overflow and underflow."""
+class SumOfPowers(Routine):
+    """SciPy lets these overflow and underflow."""
 
     exposes_non_finite = True
 
-    def __init__(self, job: Job, use: Use) -> None:
+    def __init__(self, job: Job, use: Use, name: str, p: float) -> None:
         super().__init__(job, use)
-        self.name = "cityblock" if job.metric.name == "manhattan" else job.metric.name
-        power = job.metric.degree(job.params)
-        self.lowest, self.highest = underflow_limit(float, max(power, 1)), sys.float_info.max
-        if self.name == "minkowski":
-            self.cost *= 30
-            # The root is taken with 1 / p rounded, which errs by u times the result's logarithm.
-            self.lowest, self.highest = max(self.lowest, 1e-30), 1e30
+        self.name, w = name, job.params["w"]
+        self.lowest, self.highest = underflow_limit(float, max(p, 1)), sys.float_info.max
+        self.shrinkage = 1.0
+        """The least factor by which a weight may scale a distance."""
+        if w is not None:
+            self.lowest *= max(1.0, w.max())
+            self.shrinkage = min(1.0, float(w.min())) ** (1 / min(p, 1))
 
     def routine(self, x: Array, y: Array, out: Array) -> bool:
         cdist(x, y, self.name, out=out, **self.job.params)
-        lowest = self.job.floor(self.lowest, float) if out.min() < self.lowest else 0
-        if not lowest and out.max() <= self.highest:
+        may_underflow = (
+            out.min() < self.lowest and self.job.smallest_gap(float) * self.shrinkage < self.lowest
+        )
+        if not may_underflow and out.max() <= self.highest:
             return False
-        out[(out < lowest) | (out > self.highest)] = np.nan
+        out[out > self.highest] = np.nan
+        if may_underflow:
+            out[out < self.lowest] = np.nan
         return True
 
 
-class Cosine(Routine):
-    """Half the squared distance of the unit rows, since SciPy's own cosine cancels near 0."""
+class Minkowski(SumOfPowers):
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use, "minkowski", job.params["p"])
+        self.cost *= 30
+        # The root is taken with 1 / p rounded, which errs by u times the result's logarithm.
+        self.lowest, self.highest = max(self.lowest, 1e-30), 1e30
 
-    def operand(self, rows: Array) -> Array:
-        return formulas.unit_rows(rows)
+
+class Cosine(Routine, UnitRows):
+    """On the unit rows, since SciPy's own cosine cancels near 0."""
 
     def routine(self, x: Array, y: Array, out: Array) -> bool:
         cdist(x, y, "sqeuclidean", out=out)
         out *= 0.5
-        np.minimum(out, self.job.cosine_ceiling(), out=out)
+        np.minimum(out, self.ceiling(), out=out)
         return bool(np.isnan(x[:, 0]).any() or np.isnan(y[:, 0]).any())
 
 
-class Labels(Routine):
-    """SciPy compares in float64, so identifiers beyond it are numbered first."""
+class Correlation(Cosine, CentredUnitRows):
+    pass
 
-    def __init__(self, job: Job, use: Use) -> None:
-        super().__init__(job, use)
-        if use is not Use.PAIRS and any(job.each(inputs.exceeds_float64)):
-            codes = np.unique(np.concatenate([job.x, job.y]), return_inverse=True)[1]
-            self.x, self.y = np.split(codes.reshape(-1, job.terms).astype(float), [len(job.x)])
 
-    def operand(self, rows: Array) -> Array:
-        return forms.dense(rows, float)
+class Hamming(Routine):
+    def operands(self) -> tuple[Array, Array]:
+        return labels.as_floats(self.job.x, self.job.y, FLOAT64)
+
+    def routine(self, x: Array, y: Array, out: Array) -> bool:
+        w = self.job.params["w"]
+        if w is None:
+            return super().routine(x, y, out)
+        cdist(x, y, "hamming", out=out, w=normalised(w))
+        np.minimum(out, 1, out=out)
+        return False
 
 
 class Sets(Routine):
@@ -96,32 +112,42 @@ class Sets(Routine):
 
 
 class Haversine(Routine):
-    def operand(self, rows: Array) -> Array:
-        return forms.unit_vectors(rows, self.job.params["degrees"])
+    def operand(self, rows: Rows) -> Array:
+        return unit_vectors(rows, self.job.params)
 
     def routine(self, x: Array, y: Array, out: Array) -> bool:
-        out[...] = formulas.arc(cdist(x, y), cdist(x, -y), self.job.params["radius"])
+        out[...] = haversine.arc(cdist(x, y), cdist(x, -y), self.job.params["radius"])
         return False
 
 
-def _points(job: Job, use: Use) -> Kernel:
-    # SciPy cannot subtract wide integers, and its root of a lone term is far off for a tiny p.
-    if job.wide or job.params.get("p", math.inf) < 1 / 16:
-        return Broadcast(job, use)
-    return (Routine if job.metric.name == "chebyshev" else Sum)(job, use)
+def _norm(routine: KernelFactory, job: Job, use: Use) -> Kernel:
+    """SciPy cannot subtract wide integers, and extreme weights would take it out of range."""
+    beyond_scipy = job.y.is_wide or not are_moderate(job.params["w"])
+    return Broadcast(job, use) if beyond_scipy else routine(job, use)
 
 
-_KERNELS: dict[str, Any] = {
-    "euclidean": _points,
-    "sqeuclidean": _points,
-    "manhattan": _points,
-    "chebyshev": _points,
-    "minkowski": _points,
+def _sum_of_powers(name: str, p: float) -> KernelFactory:
+    return functools.partial(_norm, functools.partial(SumOfPowers, name=name, p=p))
+
+
+def _minkowski(job: Job, use: Use) -> Kernel:
+    """For a tiny p, SciPy's root of a lone term is far off."""
+    return Broadcast(job, use) if job.params["p"] < 1 / 16 else _norm(Minkowski, job, use)
+
+
+_KERNELS: dict[str, KernelFactory] = {
+    "euclidean": _sum_of_powers("euclidean", 2),
+    "sqeuclidean": _sum_of_powers("sqeuclidean", 2),
+    "manhattan": _sum_of_powers("cityblock", 1),
+    "chebyshev": functools.partial(_norm, Routine),
+    "minkowski": _minkowski,
+    "negative_inner_product": InnerProduct,  # SciPy leaves products to BLAS, as NumPy does.
     "cosine": Cosine,
-    "hamming": Labels,
+    "correlation": Correlation,
+    "hamming": Hamming,
     "jaccard": Sets,
     "dice": Sets,
     "haversine": Haversine,
 }
 
-BACKEND = Engine("scipy", _KERNELS)
+BACKEND = Backend("scipy", _KERNELS)

@@ -1,5 +1,1 @@
-"""The one engine around every backend's kernels: it validates, blocks, threads and repairs."""
-
-from pairspec.engine.core import NUMERIC_DTYPES, Engine
-
-__all__ = ["NUMERIC_DTYPES", "Engine"]
+"""Everything around a backend's kernels: jobs, blocks, threads, repair and neighbours."""

@@ -1,13 +1,12 @@
-"""Cutting a job into blocks, and computing blocks and pairs with their suspect entries repaired."""
+"""Cutting a job into blocks, and computing blocks and pairs with doubtful entries repaired."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from pairspec import formulas
-from pairspec.inputs import Array
-from pairspec.kernel import Kernel
+from pairspec.arrays import Array
+from pairspec.engine.kernel import Kernel
 
 Block = tuple[slice, slice]
 
@@ -73,13 +72,17 @@ def scratch(kernel: Kernel, rows: slice, columns: slice) -> Array:
 
 
 def compute_block(kernel: Kernel, rows: slice, columns: slice, out: Array) -> None:
-    if kernel.fill(rows, columns, out):
-        kernel.job.require_finite()
-        i, j = np.nonzero(np.isnan(out))
-        if kernel.job.symmetric:
-            wanted = j + columns.start > i + rows.start
-            i, j = i[wanted], j[wanted]
-        out[i, j] = formulas.listed(kernel.job, i + rows.start, j + columns.start)
+    """`kernel.fill`, repaired."""
+    job = kernel.job
+    if not kernel.fill(rows, columns, out):
+        return
+    job.require_finite()
+    i, j = np.nonzero(np.isnan(out))
+    if job.mirrored:  # What lies below the diagonal is copied later, and a zero diagonal is set.
+        offset = j + columns.start - (i + rows.start)
+        wanted = offset > 0 if job.metric.has_zero_diagonal else offset >= 0
+        i, j = i[wanted], j[wanted]
+    out[i, j] = job.by_formula(i + rows.start, j + columns.start)
 
 
 def compute_pairs(
@@ -87,7 +90,7 @@ def compute_pairs(
 ) -> Array:
     """`kernel.pairs` or `kernel.decide`, repaired."""
     values = method(i, j)
-    suspect = np.isnan(values)
-    if suspect.any():
-        values[suspect] = formulas.listed(kernel.job, i[suspect], j[suspect])
+    doubtful = np.isnan(values)
+    if doubtful.any():
+        values[doubtful] = kernel.job.by_formula(i[doubtful], j[doubtful])
     return values

@@ -4,11 +4,10 @@ import functools
 
 import numpy as np
 
-from pairspec import threads
-from pairspec.engine import blocks
+from pairspec.arrays import Array
+from pairspec.engine import blocks, threads
 from pairspec.engine.blocks import Block
-from pairspec.inputs import Array
-from pairspec.kernel import Kernel, above_diagonal
+from pairspec.engine.kernel import Kernel, above_diagonal
 
 
 def full(kernel: Kernel, out: Array) -> None:
@@ -23,12 +22,12 @@ def full(kernel: Kernel, out: Array) -> None:
         blocks.compute_block(kernel, rows, columns, target)
         if not direct:
             out[block] = target
-        if job.symmetric:
+        if job.mirrored:
             mirror(out, rows, columns)
 
-    cover = blocks.triangle if job.symmetric else blocks.rectangle
+    cover = blocks.triangle if job.mirrored else blocks.rectangle
     threads.run(work, cover(kernel, workers), workers, job.progress)
-    if job.symmetric:
+    if job.itself and job.metric.has_zero_diagonal:
         np.fill_diagonal(out, 0)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from pairspec.inputs import Array
-from pairspec.job import Job
+from pairspec.arrays import Array
+from pairspec.engine.job import Job
 
 SURELY_FITS = 2**28
 
@@ -45,7 +45,7 @@ def _overlap(a: Array, b: Array) -> bool:
     return bool(np.shares_memory(a, b))
 
 
-def result_array(job: Job, shape: tuple[int, ...], out: Any) -> Array:
+def result_array(job: Job, shape: tuple[int, ...], out: Any, row_by_row: bool = False) -> Array:
     """A plain array to write to. If it is `out`, the values are checked before it is touched."""
     if out is None:
         size = math.prod(shape) * job.dtype.itemsize
@@ -64,9 +64,11 @@ def result_array(job: Job, shape: tuple[int, ...], out: Any) -> Array:
         raise TypeError(f"out has dtype {out.dtype}, but the result has dtype {job.dtype}")
     if not out.flags.writeable:
         raise ValueError("out is read-only")
-    for name, batch in zip("xy", job.given, strict=True):
-        arrays = [] if batch is None else batch if isinstance(batch, list) else [batch]
-        if any(_overlap(out, array) for array in arrays):
-            raise ValueError(f"out overlaps {name}, which would be overwritten while it is read")
+    for rows in job.x, job.y:
+        if _overlap(out, rows.table.passed):
+            raise ValueError(
+                f"out overlaps {rows.table.argument}, which would be overwritten while it is read"
+            )
     job.require_finite()
+    job.record.require_distances(job.x, job.y, row_by_row, job.params)
     return np.asarray(out)

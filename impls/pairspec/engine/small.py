@@ -1,18 +1,41 @@
 """Small calls on plain arrays, which go straight to one compiled function in a few microseconds."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pairspec.inputs import EXACT_INTEGERS, Array
-from pairspec.job import Job
+from pairspec.arrays import Array, Dtype
+from pairspec.engine.job import Job
+from pairspec_reference.formats import EXACT_INTEGERS
 
-Instant = Callable[[Array, Array, Array], Any]
+SmallCall = Callable[[Array, Array, Array], Any]
 """Writes x against y into a result, all of one dtype. Returns whether it wrote any NaN."""
 
 _MOST_WORK = 2**17
 _MOST_REMEMBERED = 256
+_SINGLE_VALUES = frozenset({str, int, float, bool, type(None), np.float64, np.int64})
+
+
+class _Route(NamedTuple):
+    function: SmallCall
+    dtype: Dtype
+    may_round: bool
+    """Whether an input has integers that float64 might not hold."""
+    columns: Array | None
+    """Those that count, if not all do."""
+
+
+def _key(value: Any) -> tuple[Any, ...]:
+    """Equal only for options that mean the same: True equals 1, but is no exponent."""
+    kind = type(value)
+    if kind in _SINGLE_VALUES:
+        return kind, value
+    if kind is np.ndarray and not value.dtype.hasobject:
+        return value.dtype, value.shape, value.tobytes()
+    if kind in (list, tuple) and _SINGLE_VALUES.issuperset(map(type, value)):
+        return tuple(map(type, value)), tuple(value)
+    raise TypeError("it may change unseen, or have labels")
 
 
 class SmallCalls:
@@ -21,39 +44,45 @@ class SmallCalls:
     All that remains is in the values, and any doubt about those shows as NaN in the result.
     """
 
-    def __init__(self, read: Callable[..., Job], instant: Callable[[Job], Instant | None]) -> None:
-        self._read, self._instant = read, instant
-        self._known: dict[Any, tuple[Instant | None, Any, bool]] = {}
+    def __init__(self, read: Callable[..., Job], find: Callable[[Job], SmallCall | None]) -> None:
+        self._read, self._find = read, find
+        self._routes: dict[Hashable, _Route | None] = {}
 
-    def _learn(
-        self, x: Array, y: Array, metric: str, options: dict[str, Any]
-    ) -> tuple[Instant | None, Any, bool]:
+    def _learn(self, x: Array, y: Array, metric: str, options: dict[str, Any]) -> _Route | None:
         if not all(rows.dtype.kind in "biuf" and rows.itemsize <= 8 for rows in (x, y)):
-            return None, None, False
+            return None
         # Zeros stand in for the values, which must not decide anything that is remembered.
-        job = self._read(np.zeros_like(x), np.zeros_like(y), metric, **options)
+        job = self._read(np.zeros_like(x), np.zeros_like(y), metric, options)
+        function = None if job.progress else self._find(job.simplified())
+        if function is None:
+            return None
         may_round = any(rows.dtype.kind in "iu" and rows.itemsize == 8 for rows in (x, y))
-        return None if job.progress else self._instant(job), job.dtype, may_round
+        taken = job.x.table.taken
+        return _Route(function, job.dtype, may_round, None if taken is None else taken[0])
 
     def matrix(self, x: Array, y: Array, metric: str, options: dict[str, Any]) -> Array | None:
         """None sends the call the long way, where any error is also worded."""
         try:
-            (n, d), (m, columns) = x.shape, y.shape
-            if d != columns or not d or not 0 < n * m * (d + 24) <= _MOST_WORK:
+            (n, d), (m, width) = x.shape, y.shape
+            if d != width or not d or not 0 < n * m * (d + 24) <= _MOST_WORK:
                 return None
             key: Any = (metric, x.dtype, y.dtype, d)
-            if options:  # With their types, since True equals 1 but is no exponent.
-                key += (*options.items(), *map(type, options.values()))
-            known = self._known.get(key)
+            if options:
+                key += (*options, *map(_key, options.values()))
+            try:
+                route = self._routes[key]
+            except KeyError:
+                route = self._learn(x, y, metric, options)
+                if len(self._routes) > _MOST_REMEMBERED:
+                    self._routes.clear()
+                self._routes[key] = route
         except (ValueError, TypeError):
             return None
-        if known is None:
-            if len(self._known) > _MOST_REMEMBERED:
-                self._known.clear()
-            known = self._known[key] = self._learn(x, y, metric, options)
-        function, dtype, may_round = known
-        if function is None:
+        if route is None:
             return None
+        function, dtype, may_round, columns = route
+        if columns is not None:
+            x, y = x.take(columns, 1), y.take(columns, 1)
         x, y = np.ascontiguousarray(x, dtype), np.ascontiguousarray(y, dtype)
         if may_round and not max(abs(x).max(), abs(y).max()) < EXACT_INTEGERS:
             return None

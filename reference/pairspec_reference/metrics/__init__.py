@@ -1,1 +1,4 @@
-"""One file per metric, each with the same shape: definition, parameters, laws, bound."""
+"""One file per metric, each with the same shape: definition, parameters, laws, bound.
+
+In a formula, the weight wᵢ of a column is 1 unless the parameter `w` says otherwise.
+"""

@@ -5,17 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from pairspec_reference import bounds, laws
+from pairspec_reference import bounds, laws, spaces
 from pairspec_reference.claims import Claim, Distance
-from pairspec_reference.exact import Vector, sqrt
-from pairspec_reference.model import Domain, Metric
-from pairspec_reference.products import dot
+from pairspec_reference.declaration import Metric
+from pairspec_reference.exact import Vector, Weights
+from pairspec_reference.parameters import WEIGHTS
+from pairspec_reference.products import dot, one_minus_cosine
 
 
-def cosine(u: Vector, v: Vector) -> Fraction:
-    if not any(u) or not any(v):
-        return Fraction(any(u) or any(v))
-    return 1 - dot(u, v) / sqrt(dot(u, u) * dot(v, v))
+def cosine(u: Vector, v: Vector, w: Weights) -> Fraction:
+    return one_minus_cosine(dot(u, v, w), dot(u, u, w), dot(v, v, w))
 
 
 def _range_on_non_negative(d: Distance, x: Any, y: Any) -> Claim:
@@ -26,13 +25,15 @@ def _range_on_non_negative(d: Distance, x: Any, y: Any) -> Claim:
 METRIC = Metric(
     name="cosine",
     summary="One minus the cosine of the angle between two vectors.",
-    formula=r"d(x, y) = 1 - \frac{\langle x, y \rangle}{\lVert x \rVert \, \lVert y \rVert}",
+    formula=r"d(x, y) = 1 - \frac{\sum_i w_i x_i y_i}"
+    r"{\sqrt{\sum_i w_i x_i^2} \, \sqrt{\sum_i w_i y_i^2}}",
     definition=cosine,
-    domain=Domain.DIRECTIONS,
+    space=spaces.DIRECTIONS,
+    parameters=(WEIGHTS,),
     degree=lambda params: 4,
     laws=(
         *laws.DISSIMILARITY,
-        laws.upper_limit("2", "2", lambda params: [2]),
+        laws.AT_MOST_TWO,
         laws.Law(
             "range_non_negative",
             "On non-negative data no distance exceeds 1.",
@@ -45,15 +46,7 @@ METRIC = Metric(
         laws.scale(0),
         laws.PERMUTATION,
     ),
-    bound=bounds.Bound(
-        relative=False,
-        formula=r"4\,(k + 4)\,u",
-        roundoffs=lambda k, params: 4 * (k + 4),
-        reason="The scalar product errs by at most k u ‖x‖ ‖y‖ and the two norms together by as "
-        "much again, so the cosine is within 2 (k + 4) u. Subtracting it from 1 cancels, hence an "
-        "absolute bound. The other factor 2 admits half the squared distance of the unit vectors, "
-        "a value of up to 2.",
-    ),
+    bound=bounds.ANGLE,
     degenerate="A zero vector is at 1 from any other vector, and at 0 from a zero vector.",
     choose_when="Direction matters and length does not, as with embeddings and word counts.",
     example=([3, 4], [4, 3], {}),

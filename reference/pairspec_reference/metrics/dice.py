@@ -2,10 +2,10 @@
 
 from fractions import Fraction
 
-from pairspec_reference import bounds, laws
+from pairspec_reference import bounds, laws, spaces
 from pairspec_reference.claims import equal
+from pairspec_reference.declaration import Metric
 from pairspec_reference.exact import Vector, members
-from pairspec_reference.model import Domain, Metric
 
 
 def dice(u: Vector, v: Vector) -> Fraction:
@@ -18,7 +18,7 @@ METRIC = Metric(
     summary="One minus the overlap of two sets over their mean size.",
     formula=r"d(A, B) = 1 - \frac{2\,\lvert A \cap B \rvert}{\lvert A \rvert + \lvert B \rvert}",
     definition=dice,
-    domain=Domain.SETS,
+    space=spaces.SETS,
     laws=(
         *laws.OF_SETS,
         laws.TRIANGLE.broken_by([[1, 0], [1, 1]], [[0, 1]]),
@@ -31,6 +31,7 @@ METRIC = Metric(
     ),
     bound=bounds.RATIO_OF_COUNTS,
     degenerate="Any non-zero value means member. Two empty sets are at 0.",
+    rounds_last=True,
     choose_when="Your field reports it, as segmentation does: it is one minus the F1 score. "
     "Otherwise take Jaccard, which obeys the triangle inequality.",
     example=([1, 1, 0, 0], [1, 0, 1, 0], {}),

@@ -1,16 +1,16 @@
 """Dynamic time warping."""
 
-import math
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from pairspec_reference import bounds, laws
+from pairspec_reference import bounds, laws, spaces
 from pairspec_reference.claims import Claim, Distance, Inapplicable, at_most
+from pairspec_reference.declaration import Metric
 from pairspec_reference.exact import Vector, sqrt, total
-from pairspec_reference.model import Domain, Metric, NoPathError
 from pairspec_reference.parameters import Parameter
+from pairspec_reference.spaces.series import SLOPE, WINDOW, NoPathError
 
 
 def allowed(i: int, j: int, n: int, m: int, window: int | None, slope: float | None) -> bool:
@@ -51,7 +51,7 @@ METRIC = Metric(
     formula=r"d(a, b) = \left(\min_\pi \sum_{(i, j) \in \pi}"
     r" \lVert a_i - b_j \rVert_2^p\right)^{1/p}",
     definition=dtw,
-    domain=Domain.SERIES,
+    space=spaces.SERIES,
     degree=lambda params: 2,
     parameters=(
         Parameter(
@@ -63,24 +63,8 @@ METRIC = Metric(
             default=2,
             samples=(2, 1),
         ),
-        Parameter(
-            "window",
-            int,
-            "w allows the cells with −w − max(0, n − m) ≤ j − i ≤ w + max(0, m − n)",
-            rule="an integer of at least 0, or None",
-            allows=lambda window: window >= 0,
-            samples=(None, 1, 0, 2, None, 3, 5, None, 100),
-            span=(0, 12),
-        ),
-        Parameter(
-            "slope",
-            float,
-            "s allows j ≤ s·i and i ≤ s·j, counting from 1, and the same from the far end; the "
-            "products are rounded to float64, so that 1.2 · 5 is 6",
-            rule="a finite number of at least 1, or None",
-            allows=lambda slope: 1 <= slope < math.inf,
-            samples=(None, None, 2.0, None, 1.5, 3.0, None, 1.0, None, 1.25, None),
-        ),
+        WINDOW,
+        SLOPE,
     ),
     laws=(
         *laws.DISSIMILARITY,

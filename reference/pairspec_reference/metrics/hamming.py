@@ -2,25 +2,35 @@
 
 from fractions import Fraction
 
-from pairspec_reference import bounds, laws
-from pairspec_reference.exact import Vector
-from pairspec_reference.model import Domain, Metric
+from pairspec_reference import bounds, laws, spaces
+from pairspec_reference.declaration import Metric
+from pairspec_reference.exact import Vector, Weights, total
+from pairspec_reference.parameters import WEIGHTS
 
 
-def hamming(u: Vector, v: Vector) -> Fraction:
-    return Fraction(sum(a != b for a, b in zip(u, v, strict=True)), len(u))
+def hamming(u: Vector, v: Vector, w: Weights) -> Fraction:
+    differs = [a != b for a, b in zip(u, v, strict=True)]
+    return total(lambda d: d, differs, weights=w) / total(lambda d: 1, differs, weights=w)
 
 
 METRIC = Metric(
     name="hamming",
     summary="The fraction of coordinates that differ.",
-    formula=r"d(x, y) = \frac{\lvert \{ i : x_i \ne y_i \} \rvert}{k}",
+    formula=r"d(x, y) = \frac{\sum_{i \,:\, x_i \ne y_i} w_i}{\sum_i w_i}",
     definition=hamming,
-    domain=Domain.LABELS,
+    space=spaces.LABELS,
+    parameters=(WEIGHTS,),
     laws=(*laws.DISSIMILARITY, laws.IDENTITY, laws.AT_MOST_ONE, laws.TRIANGLE, laws.PERMUTATION),
-    bound=bounds.RATIO_OF_COUNTS,
+    bound=bounds.Bound(
+        relative=False,
+        formula=r"4\,u \text{, or with weights } (2k + 4)\,u",
+        roundoffs=lambda k, params: 4 if params["w"] is None else 2 * k + 4,
+        reason=bounds.RATIO_OF_COUNTS.reason + " Weights turn the counts into two sums, each of "
+        "which errs by at most k u of itself.",
+    ),
     degenerate="Values are compared exactly, be they big integers, strings or categories. "
     "−0.0 equals 0.0, and 1 equals 1.0 but not the string '1'.",
+    rounds_last=True,
     choose_when="The columns are categories, symbols or identifiers, which are equal or not but "
     "never near.",
     example=("karolin", "kathrin", {}),

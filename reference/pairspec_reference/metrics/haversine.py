@@ -4,10 +4,11 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from pairspec_reference import bounds, laws
+from pairspec_reference import bounds, laws, spaces
+from pairspec_reference.declaration import Metric
 from pairspec_reference.exact import Vector, fraction, mp, real
-from pairspec_reference.model import Domain, Metric
 from pairspec_reference.parameters import Parameter
+from pairspec_reference.spaces.places import DEGREES
 
 
 def haversine(u: Vector, v: Vector, degrees: bool, radius: float) -> Fraction:
@@ -29,18 +30,10 @@ METRIC = Metric(
     r" h &= \sin^2\frac{\Delta\varphi}{2}"
     r" + \cos\varphi_1 \cos\varphi_2 \sin^2\frac{\Delta\lambda}{2} \end{aligned}",
     definition=haversine,
-    domain=Domain.PLACES,
+    space=spaces.PLACES,
     degree=lambda params: 2,
     parameters=(
-        Parameter(
-            "degrees",
-            bool,
-            "True for degrees, False for radians; a wrong guess would give plausible nonsense",
-            rule="True or False",
-            required=True,
-            assumed=False,
-            samples=(False, True),
-        ),
+        DEGREES,
         Parameter(
             "radius",
             float,

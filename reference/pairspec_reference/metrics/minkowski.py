@@ -4,19 +4,22 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 
-from pairspec_reference import bounds, laws
+from pairspec_reference import bounds, laws, spaces
 from pairspec_reference.claims import at_most, equal
-from pairspec_reference.exact import Vector, fraction, largest, mp, real, total
-from pairspec_reference.model import Domain, Metric
-from pairspec_reference.parameters import Parameter
+from pairspec_reference.declaration import Metric
+from pairspec_reference.exact import Vector, Weights, largest, p_norm
+from pairspec_reference.formats import Batch
+from pairspec_reference.parameters import WEIGHTS, Parameter, Params
 
 
-def minkowski(u: Vector, v: Vector, p: float) -> Fraction:
-    # The largest difference is factored out, which leaves the limit p = ∞ in plain sight.
-    top = largest(lambda a, b: abs(a - b), u, v)
-    if top == 0 or p == math.inf:
-        return top
-    return top * fraction(total(lambda a, b: real(abs(a - b) / top) ** p, u, v) ** mp.fdiv(1, p))
+def minkowski(u: Vector, v: Vector, p: float, w: Weights) -> Fraction:
+    if p == math.inf:
+        return largest(lambda a, b: abs(a - b), u, v, weights=w)
+    return p_norm(lambda a, b: abs(a - b), u, v, p=p, weights=w)
+
+
+def _shortcut(x: Batch, y: Batch, params: Params) -> bounds.Shortcut | None:
+    return bounds.by_product(x, y, params["w"], 2) if params["p"] == 2 else None
 
 
 def _coincides(p: float, latex: str, other: str) -> laws.Law:
@@ -24,7 +27,7 @@ def _coincides(p: float, latex: str, other: str) -> laws.Law:
         f"is_{other}",
         f"At p = {p:g} it is the {other.capitalize()} distance.",
         rf"d_{{{latex}}}(x, y) = d_\text{{{other}}}(x, y)",
-        lambda d, x, y: equal(d(x, y, p=p), d.exact(other, x, y)),
+        lambda d, x, y: equal(d(x, y, p=p), d.exact(other, x, y, w=d.params["w"])),
     )
 
 
@@ -32,9 +35,9 @@ METRIC = Metric(
     name="minkowski",
     aliases=("lp",),
     summary="The p-norm of the difference. It is a true metric only for p ≥ 1.",
-    formula=r"d_p(x, y) = \left(\sum_i \lvert x_i - y_i \rvert^p\right)^{1/p}",
+    formula=r"d_p(x, y) = \left(\sum_i w_i \lvert x_i - y_i \rvert^p\right)^{1/p}",
     definition=minkowski,
-    domain=Domain.POINTS,
+    space=spaces.POINTS,
     degree=lambda params: 1 if params["p"] == math.inf else params["p"],
     parameters=(
         Parameter(
@@ -50,6 +53,7 @@ METRIC = Metric(
             ),
             span=(0.25, 10),
         ),
+        WEIGHTS,
     ),
     laws=(
         *laws.NORM,
@@ -65,10 +69,18 @@ METRIC = Metric(
             "A larger exponent never gives a larger distance.",
             r"p \le q \implies d_q(x, y) \le d_p(x, y)",
             lambda d, x, y: at_most(d(x, y, p=1.5 * d.params["p"]), d(x, y)),
-        ),
+        ).only_if("without weights", lambda params: params["w"] is None),
     ),
-    bound=replace(bounds.SUM_OF_POWERS, shortcut=lambda params: 2 if params["p"] == 2 else None),
-    degenerate="At p = ∞ it is the limit, the Chebyshev distance.",
+    bound=bounds.Bound(
+        relative=True,
+        formula=r"\frac{32\,(k + 4)\,u}{\min(p, 1)}",
+        roundoffs=lambda k, params: bounds.SUM.roundoffs(k, params) / min(params["p"], 1),
+        reason=bounds.SUM.reason + " The p-th root divides a relative error by p, which magnifies "
+        "it if p < 1.",
+        shortcut=_shortcut,
+    ),
+    degenerate="At p = ∞ it is the limit, the Chebyshev distance. A weight multiplies the p-th "
+    "power, not the difference.",
     choose_when="You want to tune how much large differences dominate: all alike at p = 1, the "
     "largest alone at p = ∞.",
     example=([1, 2], [4, 6], {"p": 3}),

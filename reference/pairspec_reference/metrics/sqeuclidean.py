@@ -2,24 +2,31 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
-from pairspec_reference import bounds, laws
-from pairspec_reference.claims import equal
-from pairspec_reference.exact import Vector, total
-from pairspec_reference.model import Domain, Metric
+from pairspec_reference import bounds, laws, spaces
+from pairspec_reference.claims import Claim, Distance, equal
+from pairspec_reference.declaration import Metric
+from pairspec_reference.exact import Vector, Weights, total
+from pairspec_reference.parameters import WEIGHTS
 
 
-def sqeuclidean(u: Vector, v: Vector) -> Fraction:
-    return Fraction(total(lambda a, b: (a - b) ** 2, u, v))
+def sqeuclidean(u: Vector, v: Vector, w: Weights) -> Fraction:
+    return total(lambda a, b: (a - b) ** 2, u, v, weights=w)
+
+
+def _is_euclidean_squared(d: Distance, x: Any, y: Any) -> Claim:
+    return equal(d(x, y), d.exact("euclidean", x, y, **d.params).map(lambda m: m * abs(m)))
 
 
 METRIC = Metric(
     name="sqeuclidean",
     spelling="SqEuclidean",
     summary="The summed squared differences: the Euclidean distance without its root.",
-    formula=r"d(x, y) = \sum_i (x_i - y_i)^2",
+    formula=r"d(x, y) = \sum_i w_i (x_i - y_i)^2",
     definition=sqeuclidean,
-    domain=Domain.POINTS,
+    space=spaces.POINTS,
+    parameters=(WEIGHTS,),
     degree=lambda params: 2,
     laws=(
         *laws.DISSIMILARITY,
@@ -31,12 +38,15 @@ METRIC = Metric(
             "is_euclidean_squared",
             "It is the square of the Euclidean distance.",
             r"d(x, y) = d_\text{euclidean}(x, y)^2",
-            lambda d, x, y: equal(d(x, y), d.exact("euclidean", x, y).map(lambda m: m * abs(m))),
+            _is_euclidean_squared,
         ),
     ),
-    bound=replace(bounds.SUM, shortcut=lambda params: 1),
+    bound=replace(
+        bounds.SUM, shortcut=lambda x, y, params: bounds.by_product(x, y, params["w"], 1)
+    ),
     degenerate="Rows that differ by less than the root of the smallest float are at 0, because "
     "the exact value rounds to it.",
+    rounds_last=True,
     choose_when="The square is what you need, as in k-means or a Gaussian kernel. It ranks "
     "neighbours as the Euclidean distance does, but trees and indexes that prune by the triangle "
     "inequality go wrong on it.",

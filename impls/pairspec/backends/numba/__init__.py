@@ -1,54 +1,44 @@
-"""The numba backend: explicit vectors, one register tile, packed panels, cached compilation."""
+"""The numba backend: explicit vectors, one register tile, packed panels, cached compilation.
 
-from dataclasses import replace
+simd.py      vectors with Python's operators
+recipe.py    a metric as a step and a finish on those
+loops.py     the two inner loops that run any recipe; drivers.py compiles the outer ones
+plan.py      a recipe with its inputs
+kernels.py   how a kernel chooses plans; then one file for each family of metrics
+"""
 
-from pairspec import forms, formulas
-from pairspec.backends.numba import counts, geometry, warp
-from pairspec.backends.numba.plans import Plan, Planned
-from pairspec.backends.numba.recipes import RECIPES
-from pairspec.engine import Engine
-from pairspec.engine.core import KernelFactory
-from pairspec.engine.small import Instant
-from pairspec.inputs import Array
-from pairspec.job import Job
-from pairspec.kernel import Use
-from pairspec_reference.catalogue import METRICS
+import functools
 
+from pairspec.backends.numba import counts, dtw, norms, standardised
+from pairspec.backends.numba.haversine import Haversine
+from pairspec.backends.numba.inner_product import InnerProduct
+from pairspec.backends.numba.kernels import Compiled, Direct
+from pairspec.backends.numba.recipe import LARGEST_GAP, SUM_OF_GAPS, SUM_OF_SQUARES
+from pairspec.engine.backend import Backend
+from pairspec.engine.job import Job
+from pairspec.engine.kernel import KernelFactory, Use
+from pairspec.engine.small import SmallCall
 
-class Haversine(Planned):
-    step_cost = 3.0
-
-    def row_plan(self) -> Plan:
-        params = self.job.params
-        x, y = self.job.each(lambda rows: forms.unit_vectors(rows, params["degrees"]))
-        return Plan("haversine", x, y, params["radius"])
-
-    def pairs(self, i: Array, j: Array) -> Array:
-        return formulas.listed(self.job, i, j)
-
-
-_KERNELS: dict[str, KernelFactory] = {
-    # A metric on points needs no more than a recipe of its name, unless it has shortcuts.
-    **{name: geometry.Norm for name in METRICS if name in RECIPES},
-    "euclidean": geometry.Euclidean,
-    "sqeuclidean": geometry.Euclidean,
-    "manhattan": geometry.Manhattan,
-    "minkowski": geometry.minkowski,
-    "cosine": geometry.Cosine,
+KERNELS: dict[str, KernelFactory] = {
+    "euclidean": norms.Euclidean.of(norms.ROOT_OF_SQUARES),
+    "sqeuclidean": norms.Euclidean.of(SUM_OF_SQUARES),
+    "manhattan": norms.Manhattan.of(SUM_OF_GAPS),
+    "chebyshev": Direct.of(LARGEST_GAP),
+    "minkowski": norms.minkowski,
+    "negative_inner_product": InnerProduct,
+    "cosine": standardised.any_cosine,
+    "correlation": standardised.correlation,
     "hamming": counts.hamming,
-    "jaccard": counts.Bits,
-    "dice": counts.Bits,
+    "jaccard": functools.partial(counts.Sets, recipes=counts.JACCARD),
+    "dice": functools.partial(counts.Sets, recipes=counts.DICE),
     "haversine": Haversine,
-    "dtw": warp.dtw,
+    "dtw": dtw.kernel,
 }
 
 
-def _instant(job: Job) -> Instant | None:
-    kernel = _KERNELS[job.metric.name](job, Use.PAIRS)
-    plan = kernel.instant() if isinstance(kernel, Planned) else None
-    if plan is None or plan.x.itemsize > job.dtype.itemsize:
-        return None
-    return replace(plan, x=plan.x.astype(job.dtype)).by_rows(job.dtype)
+def _small_call(job: Job) -> SmallCall | None:
+    kernel = KERNELS[job.metric.name](job, Use.PAIRS)
+    return kernel.small_call() if isinstance(kernel, Compiled) else None
 
 
-BACKEND = Engine("numba", _KERNELS, _instant)
+BACKEND = Backend("numba", KERNELS, _small_call)

@@ -1,4 +1,8 @@
-"""The compiled functions: the outer loops around the sweeps, one for each recipe and dtype."""
+"""The compiled functions: the outer loops around `loops.py`, one for each recipe and dtype.
+
+Those that run a recipe all start with the same three arguments, which a `Plan` holds: `constant`,
+`trusted_from`, and `per_column`, which is None unless they were compiled for one.
+"""
 
 import functools
 from typing import Any
@@ -8,8 +12,8 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 
-from pairspec.backends.numba import recipes
-from pairspec.backends.numba.sweeps import (
+from pairspec.arrays import Array, Dtype
+from pairspec.backends.numba.loops import (
     SQUARE,
     not_above,
     pair,
@@ -17,10 +21,9 @@ from pairspec.backends.numba.sweeps import (
     tile_shape,
     transpose_square,
 )
-from pairspec.backends.numba.target import array, compile_cached
-from pairspec.inputs import Array
-
-Dtype = np.dtype[Any]
+from pairspec.backends.numba.processor import array, compile_cached
+from pairspec.backends.numba.recipe import SUM_OF_GAPS, Recipe
+from pairspec.backends.numba.simd import literal
 
 _PANEL_BYTES = 256 * 1024
 """The packed part of y that rows of x run past. It stays in a core's second-level cache."""
@@ -40,22 +43,29 @@ def _transpose(
             goal[r + b, c + a] = source[i + a, j + b]
 
 
+def _leading_types(has_per_column: bool) -> tuple[Any, ...]:
+    return types.float64, types.float64, array(float, 1) if has_per_column else types.none
+
+
 @functools.cache
-def tiles(name: str, word: Dtype, real: Dtype, partial: Dtype, result: Dtype) -> Any:
+def tiles(
+    recipe: Recipe, has_per_column: bool, word: Dtype, real: Dtype, partial: Dtype, result: Dtype
+) -> Any:
     """Fills a block tile by tile, with y packed into panels that have its rows across the lanes.
 
     With `upper`, tiles wholly below the diagonal are left as they are.
     """
-    (height, width), recipe = tile_shape(name, word), recipes.find(name)
+    name, (height, width) = literal(recipe), tile_shape(recipe, word)
     sums, deepest, size, total = len(recipe.merges), recipe.depth, word.itemsize, partial.type
 
     def fill(
+        constant: float,
+        trusted_from: float,
+        per_column: Array | None,
         x: Array,
         y: Array,
-        left: Array,
-        right: Array,
-        param: float,
-        floor: float,
+        of_x: Array,
+        of_y: Array,
         upper: bool,
         out: Array,
     ) -> bool:
@@ -84,83 +94,118 @@ def tiles(name: str, word: Dtype, real: Dtype, partial: Dtype, result: Dtype) ->
                 for i in range(0, n, height):
                     for j in range(max(first, i - i % width if upper else 0), stop, width):
                         where = (x, i, k, steps, panels, (j - first) * depth, partials, at)
-                        marked |= tile(name, where + (left, right, param, floor, out, j))  # noqa: RUF005
+                        given = (of_x, of_y, constant, trusted_from, per_column, out, j)
+                        marked |= tile(name, where + given)
                         at += height * width * sums
         return marked
 
-    rows, terms, number = array(word, 2), array(real, 1), types.float64
-    block = array(result, 2, writable=True, layout="A")
-    signature = (rows, rows, terms, terms, number, number, types.boolean, block)
-    return compile_cached(fill, signature, name, word, real, partial, result)
+    rows, numbers, block = array(word, 2), array(real, 1), _block(result)
+    signature = (
+        *_leading_types(has_per_column),
+        rows,
+        rows,
+        numbers,
+        numbers,
+        types.boolean,
+        block,
+    )
+    return compile_cached(fill, signature, name, has_per_column, word, real, partial, result)
+
+
+def _block(dtype: Dtype) -> Any:
+    return array(dtype, 2, writable=True, layout="A")
 
 
 @functools.cache
-def rows(name: str, word: Dtype, result: Dtype) -> Any:
+def rows(recipe: Recipe, has_per_column: bool, word: Dtype, result: Dtype) -> Any:
     """Fills a block pair by pair, with nothing packed: for few rows, and for small calls."""
+    name = literal(recipe)
 
-    def by_rows(param: float, floor: float, x: Array, y: Array, out: Array) -> bool:
+    def by_rows(
+        constant: float,
+        trusted_from: float,
+        per_column: Array | None,
+        x: Array,
+        y: Array,
+        out: Array,
+    ) -> bool:
         marked = False
         stride = max(1, 2048 // x.shape[1])  # This part of y stays in the first-level cache.
         for first in range(0, len(y), stride):
             for i in range(len(x)):
                 for j in range(first, min(first + stride, len(y))):
-                    value = pair(name, (x, i, y, j, param, floor, out))
+                    value = pair(name, (x, i, y, j, constant, trusted_from, per_column, out))
                     out[i, j] = value
                     marked |= value != value
         return marked
 
-    block = array(result, 2, writable=True, layout="A")
-    signature = (types.float64, types.float64, array(word, 2), array(word, 2), block)
-    return compile_cached(by_rows, signature, name, word, result)
+    signature = (*_leading_types(has_per_column), array(word, 2), array(word, 2), _block(result))
+    return compile_cached(by_rows, signature, name, has_per_column, word, result)
 
 
 @functools.cache
-def mend(name: str, word: Dtype, result: Dtype) -> Any:
-    """Recomputes a block's NaN entries. Returns how many there were, and how many are left."""
-    costly = recipes.find(name).scout is not None
+def recompute(recipe: Recipe, has_per_column: bool, word: Dtype, result: Dtype) -> Any:
+    """Recomputes a block's NaN entries pair by pair. Returns whether any is left."""
+    name, gaps, skip_equal_rows = literal(recipe), literal(SUM_OF_GAPS), recipe.skip_equal_rows
 
-    def mend(
-        param: float, floor: float, x: Array, y: Array, upper: bool, out: Array
-    ) -> tuple[int, int]:
-        found = left = 0
+    def recompute(
+        constant: float,
+        trusted_from: float,
+        per_column: Array | None,
+        x: Array,
+        y: Array,
+        upper: bool,
+        out: Array,
+    ) -> bool:
+        marked = False
         for i in range(len(x)):
             for first in range(i if upper else 0, len(y), 64):
                 marks = not_above("", (out, i, first, -np.inf))
                 while marks:
                     j = first + trailing_zeros(marks)
                     marks &= marks - 1
-                    rows = (x, i, y, j, param, floor, out)
-                    value = 0.0 if costly and pair("manhattan", rows) == 0 else pair(name, rows)
+                    if skip_equal_rows and pair(gaps, (x, i, y, j, 0.0, 0.0, None, out)) == 0:
+                        value = 0.0
+                    else:
+                        value = pair(name, (x, i, y, j, constant, trusted_from, per_column, out))
                     out[i, j] = value
-                    found += 1
-                    left += value != value
-        return found, left
+                    marked |= value != value
+        return marked
 
-    block = array(result, 2, writable=True, layout="A")
-    signature = (types.float64, types.float64, array(word, 2), array(word, 2), types.boolean, block)
-    return compile_cached(mend, signature, name, word, result)
+    rows = array(word, 2)
+    signature = (*_leading_types(has_per_column), rows, rows, types.boolean, _block(result))
+    return compile_cached(recompute, signature, name, has_per_column, word, result)
 
 
 @functools.cache
-def listed(name: str, word: Dtype) -> Any:
+def listed(recipe: Recipe, has_per_column: bool, word: Dtype) -> Any:
     """Computes the pairs (x[i], y[j]) in float64."""
+    name = literal(recipe)
 
-    def listed(param: float, floor: float, x: Array, y: Array, i: Array, j: Array) -> Array:
+    def listed(
+        constant: float,
+        trusted_from: float,
+        per_column: Array | None,
+        x: Array,
+        y: Array,
+        i: Array,
+        j: Array,
+    ) -> Array:
         out = np.empty(len(i))
         for at in range(len(i)):
-            out[at] = pair(name, (x, i[at], y, j[at], param, floor, out))
+            out[at] = pair(name, (x, i[at], y, j[at], constant, trusted_from, per_column, out))
         return out
 
-    indices = array(np.int64, 1, layout="A")
-    signature = (types.float64, types.float64, array(word, 2), array(word, 2), indices, indices)
-    return compile_cached(listed, signature, name, word)
+    rows, indices = array(word, 2), array(np.int64, 1, layout="A")
+    signature = (*_leading_types(has_per_column), rows, rows, indices, indices)
+    return compile_cached(listed, signature, name, has_per_column, word)
 
 
 @functools.cache
-def sift(dtype: Dtype) -> Any:
+def filter_scores(dtype: Dtype) -> Any:
     """The positions, row by row, of the entries that are not above their row's cutoff."""
 
-    def sift(block: Array, cutoffs: Array, found: Array) -> int:
+    def filter_scores(block: Array, cutoffs: Array, found: Array) -> int:
         count = 0
         for i in range(block.shape[0]):
             for first in range(0, block.shape[1], 64):
@@ -172,7 +217,7 @@ def sift(dtype: Dtype) -> Any:
         return count
 
     signature = (array(dtype, 2), array(dtype, 1, layout="A"), array(np.int64, 1, writable=True))
-    return compile_cached(sift, signature, dtype)
+    return compile_cached(filter_scores, signature, dtype)
 
 
 @functools.cache
@@ -180,36 +225,15 @@ def mirror(dtype: Dtype) -> Any:
     """Copies a block of a matrix across the diagonal, as far as it lies above it."""
 
     def mirror(matrix: Array, top: int, bottom: int, first: int, stop: int) -> None:
-        for i in range(top, bottom, SQUARE) if first == top else range(0):
-            end = min(i + SQUARE, bottom)
-            for row in range(i, end):
-                for column in range(i, row):
-                    matrix[row, column] = matrix[column, row]
-            _transpose(matrix, i, end, end - i, bottom - end, matrix, end, i)
-        first = bottom if first == top else first
+        if first == top:  # The block starts with a square on the diagonal.
+            for i in range(top, bottom, SQUARE):
+                end = min(i + SQUARE, bottom)
+                for row in range(i, end):
+                    for column in range(i, row):
+                        matrix[row, column] = matrix[column, row]
+                _transpose(matrix, i, end, end - i, bottom - end, matrix, end, i)
+            first = bottom
         _transpose(matrix, top, first, bottom - top, stop - first, matrix, first, top)
 
     signature = (array(dtype, 2, writable=True, layout="A"), *[types.int64] * 4)
     return compile_cached(mirror, signature, dtype)
-
-
-@functools.cache
-def moved(word: Dtype, goal: Dtype) -> Any:
-    """Each row times its own scale, less a centre, zoomed: in float64, and rounded once."""
-    whole = goal.kind == "i"
-
-    def moved(x: Array, scales: Array, centre: Array, zoom: float, out: Array) -> None:
-        for i in range(x.shape[0]):
-            scale = scales[i]
-            for k in range(x.shape[1]):
-                value = (x[i, k] * scale - centre[k]) * zoom
-                out[i, k] = np.int32(np.rint(value)) if whole else value
-
-    signature = (
-        array(word, 2),
-        array(float, 1),
-        array(float, 1),
-        types.float64,
-        array(goal, 2, writable=True),
-    )
-    return compile_cached(moved, signature, word, goal)

@@ -8,7 +8,7 @@ from typing import Any
 import mpmath
 import numpy as np
 
-from pairspec.backends.numba.vectors import Vec
+from pairspec.backends.numba.simd import Vec
 
 _mp = mpmath.MPContext()
 _mp.prec = 120

@@ -7,25 +7,22 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pairspec import threads
-from pairspec.backends.numba import drivers
-from pairspec.backends.numba.plans import Plan, with_floor
+from pairspec.arrays import Array, Dtype
+from pairspec.backends.numba.plan import Plan
+from pairspec.backends.numba.processor import array, compile_cached
+from pairspec.backends.numba.recipe import SUM_OF_SQUARES, Recipe, with_exact_zeros
+from pairspec.engine import threads
 from pairspec.engine.blocks import spans
-from pairspec.inputs import Array
 
 _SAMPLE = 24
 _WORTH_THREADS = 2**22
 """Bytes of input, from which on a pass over it is shared out."""
+_POSITIONS = [(np.arange(_SAMPLE) * 0.618034 + offset) % 1 for offset in (0.1, 0.4142)]
 
 
-@functools.cache
-def _spread(offset: float) -> Array:
-    return (np.arange(_SAMPLE) * 0.618034 + offset) % 1
-
-
-def samples(x: Array, y: Array) -> tuple[Array, Array]:
-    """Rows from all over, at steps that fall in with no period of the data."""
-    return x[(_spread(0.1) * len(x)).astype(int)], y[(_spread(0.4142) * len(y)).astype(int)]
+def sample(rows: Array, which: int) -> Array:
+    """One of two sets of rows from all over, at steps that fall in with no period of the data."""
+    return rows[(_POSITIONS[which] * len(rows)).astype(int)]  # type: ignore[no-any-return]
 
 
 def median(rows: Array) -> Array:
@@ -33,7 +30,7 @@ def median(rows: Array) -> Array:
     return cast(Array, np.sort(rows, axis=0)[len(rows) // 2].astype(float))
 
 
-def _in_parts(work: Callable[[slice], Any], rows: Array, workers: int) -> None:
+def in_parts(work: Callable[[slice], Any], rows: Array, workers: int) -> None:
     if rows.nbytes < _WORTH_THREADS:
         work(slice(None))
     else:
@@ -42,38 +39,62 @@ def _in_parts(work: Callable[[slice], Any], rows: Array, workers: int) -> None:
 
 
 def norms(
-    rows: Array, recipe: str, dtype: DTypeLike, workers: int, centre: Array | None = None
+    rows: Array,
+    recipe: Recipe,
+    dtype: DTypeLike,
+    workers: int,
+    weights: Array | None = None,
+    centre: Array | None = None,
 ) -> Array:
     """Each row's distance from a centre, or from 0. NaN if a sum of a few could leave the range."""
     origin = np.zeros((1, rows.shape[1]), rows.dtype)
-    origin[0] = 0 if centre is None else centre
+    if centre is not None:
+        origin[0] = centre
     result = np.empty((1, len(rows)), dtype)
-    fill = with_floor(Plan(recipe, origin, rows), result.dtype).by_rows(result.dtype)
-    _in_parts(lambda part: fill(origin, rows[part], result[:, part]), rows, workers)
+    plan = Plan(recipe, origin, rows, per_column=weights).distrusting_underflow(result.dtype)
+    fill = plan.row_function(result.dtype)
+    in_parts(lambda part: fill(origin, rows[part], result[:, part]), rows, workers)
     result[result > np.finfo(result.dtype).max / 8] = np.nan
     return cast(Array, result[0])
 
 
 def squared_norms(
-    rows: Array, dtype: DTypeLike, workers: int, centre: Array | None = None
+    rows: Array,
+    dtype: DTypeLike,
+    workers: int,
+    weights: Array | None = None,
+    centre: Array | None = None,
 ) -> Array:
-    return norms(rows, "watched sqeuclidean", dtype, workers, centre)
+    return norms(rows, with_exact_zeros(SUM_OF_SQUARES), dtype, workers, weights, centre)
 
 
-def moved(rows: Array, scales: Any, centre: Array, workers: int) -> Array:
-    """Each row times its scale, less a centre."""
-    return _moved_into(np.empty_like(rows), rows, scales, centre, 1.0, workers)
+@functools.cache
+def _mover(word: Dtype, goal: Dtype) -> Any:
+    whole = goal.kind == "i"
+
+    def move(x: Array, row_scales: Array, centre: Array, column_scales: Array, out: Array) -> None:
+        for i in range(x.shape[0]):
+            scale = row_scales[i]
+            for k in range(x.shape[1]):
+                value = (x[i, k] * scale - centre[k]) * column_scales[k]
+                out[i, k] = np.int32(np.rint(value)) if whole else value
+
+    signature = (array(word, 2), *[array(float, 1)] * 3, array(goal, 2, writable=True))
+    return compile_cached(move, signature, word, goal)
 
 
-def coarsened(rows: Array, scales: Any, centre: Array, zoom: float, workers: int) -> Array:
-    """The same, then zoomed and rounded to 16-bit integers, two to a word."""
-    halves = np.zeros((len(rows), rows.shape[1] + rows.shape[1] % 2), np.int16)
-    return _moved_into(halves, rows, scales, centre, zoom, workers).view(np.int32)
-
-
-def _moved_into(
-    out: Array, rows: Array, scales: Any, centre: Array, zoom: float, workers: int
+def moved_into(
+    out: Array, rows: Array, row_scales: Any, centre: Array, column_scales: Any, workers: int
 ) -> Array:
-    function, scales = drivers.moved(rows.dtype, out.dtype), np.full(len(rows), scales, float)
-    _in_parts(lambda at: function(rows[at], scales[at], centre, zoom, out[at]), rows, workers)
+    """(row · its scale − centre) · the columns' scales: in float64, and rounded once."""
+    move = _mover(rows.dtype, out.dtype)
+    by_row, by_column = (
+        np.full(len(rows), row_scales, float),
+        np.full(len(centre), column_scales, float),
+    )
+    in_parts(lambda at: move(rows[at], by_row[at], centre, by_column, out[at]), rows, workers)
     return out
+
+
+def moved(rows: Array, row_scales: Any, centre: Array, workers: int) -> Array:
+    return moved_into(np.empty_like(rows), rows, row_scales, centre, 1.0, workers)

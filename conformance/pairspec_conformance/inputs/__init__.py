@@ -1,1 +1,0 @@
-"""The inputs that targets are tried on."""

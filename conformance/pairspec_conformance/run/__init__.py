@@ -1,0 +1,1 @@
+"""One run: its options, what the target supports, known failures, and the runner."""

@@ -1,0 +1,53 @@
+"""Checking a distance that has no reference against the laws that it claims."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from pairspec_conformance.cases import corpus
+from pairspec_conformance.checks.catalogue import Check, law_check
+from pairspec_conformance.errors import CannotJudge
+from pairspec_conformance.run.options import Options
+from pairspec_conformance.run.runner import Run
+from pairspec_reference import bounds, laws, spaces
+from pairspec_reference.declaration import Metric
+from pairspec_reference.names import normalise, unknown
+
+OWN = "own"
+"""What stands for the metric in the ids of such checks."""
+
+_LAWS = {law.name: law for law in (*laws.NORM, laws.TRIANGLE)}
+
+
+def _undefined(*_: Any) -> Fraction:
+    raise NotImplementedError("a distance of the user's own has no exact value")
+
+
+def own_run(
+    target: Any, claims: Sequence[str], at_most: float | None, options: dict[str, Any]
+) -> tuple[Run, list[Check]]:
+    """A run on a stand-in metric, that has only the claimed laws."""
+    names = [normalise(name, "law") for name in claims]
+    for name in names:
+        if name not in _LAWS:
+            raise CannotJudge(unknown("law", name, _LAWS))
+    claimed, bound = [_LAWS[name] for name in names], bounds.SUM
+    if at_most is not None:
+        claimed.append(laws.upper_limit(f"{at_most:g}", f"{at_most:g}", lambda params: [at_most]))
+        bound = replace(
+            bound, relative=False, roundoffs=lambda k, p: bounds.SUM.roundoffs(k, p) * at_most
+        )
+    if not claimed:
+        raise CannotJudge("no law is claimed")
+    # As directions, rows are never zero vectors, on which many distances are not defined.
+    metric = Metric(
+        OWN, "", "", _undefined, spaces.DIRECTIONS, bound, tuple(claimed), "", ((), (), {})
+    )
+    replay_options = {} if at_most is None else {"at_most": at_most}
+    checks = [
+        replace(law_check(law), source=corpus.for_claims, replay_options=replay_options)
+        for law in claimed
+    ]
+    settings: dict[str, Any] = {"dtype": "float64"} | options
+    return Run(target, Options(**settings), (metric, checks)), checks

@@ -1,0 +1,112 @@
+"""What a target supports: which metrics and dtypes it takes, and how large an input."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pairspec_conformance.cases import families
+from pairspec_conformance.cases.case import Case
+from pairspec_conformance.cases.samplers.sampler import Shape
+from pairspec_conformance.checks.pace import Pace, pace_of
+from pairspec_conformance.checks.trial import Trial
+from pairspec_conformance.errors import CannotJudge, Fault
+from pairspec_conformance.run.options import read_dtype
+from pairspec_conformance.targets.calls import Call, Description, Support
+from pairspec_reference.declaration import Metric
+
+_UNDECLARED = ("float64", "float32", "uint8", "int64")
+
+
+class Cell(NamedTuple):
+    """A metric on a dtype."""
+
+    metric: Metric
+    dtype: str
+    why_unsupported: str = ""
+
+
+def _require_valid(metric: Metric, support: Support) -> None:
+    for parameter in metric.number_parameters:
+        if parameter.name in support.fixed:
+            parameter.read(support.fixed[parameter.name])
+    for per_column in metric.column_parameters:
+        if support.fixed.get(per_column.name) is not None:
+            raise ValueError(
+                f"{per_column.name} cannot be fixed, since the checks vary the number of columns; "
+                "give a function or class that takes it as an argument"
+            )
+
+
+def _why_unsupported(metric: Metric, support: Support) -> str:
+    if support.dtypes == ():
+        return "it declares no dtype"
+    given = (*support.accepted, *support.fixed)
+    for parameter in metric.parameters:
+        if parameter.required and parameter.assumed is None and parameter.name not in given:
+            if parameter in metric.column_parameters:
+                return f"it does not name {parameter.name}"
+            return f"it takes no {parameter.name}; state it with --param {parameter.name}=…"
+    return ""
+
+
+def cells(
+    about: Description, metrics: Sequence[Metric], named: Sequence[str], also: Sequence[str]
+) -> Iterator[Cell]:
+    """Each metric and dtype in question, and why it is unsupported if the description tells.
+
+    The dtypes are those named, or else those declared, or else the usual ones and also some more.
+    """
+    for metric in metrics:
+        if (support := about.metrics.get(metric.name)) is None:
+            continue
+        try:
+            declared = None if support.dtypes is None else list(map(read_dtype, support.dtypes))
+            _require_valid(metric, support)
+        except (ValueError, TypeError) as error:
+            raise CannotJudge(f"{about.name}, {metric.name}: {error}") from None
+        if why := _why_unsupported(metric, support):
+            yield Cell(metric, "any", why)
+            continue
+        usual = [*_UNDECLARED, "bool", *also] if metric.space.only_counts else [*_UNDECLARED, *also]
+        for dtype in named or dict.fromkeys(usual if declared is None else declared):
+            if dtype == "str" and not metric.space.takes_text:
+                yield Cell(metric, dtype, "the metric is defined on numbers")
+            elif declared is not None and dtype not in declared:
+                yield Cell(metric, dtype, "it is not declared")
+            else:
+                yield Cell(metric, dtype)
+
+
+def not_exercised(metric: Metric, support: Support) -> list[str]:
+    """The optional parameters of the columns that the target is never given."""
+    return [p.name for p in metric.column_parameters if p.name not in support.free]
+
+
+def _plain_case(trial: Trial, turn: int, shape: Shape) -> Case:
+    return trial.builder(seed=0, effort=1, name="probe").case(families.plain, turn, shape)
+
+
+def refusal(trial: Trial) -> str:
+    """For a target that declares no dtypes: what it says if it refuses every plain input."""
+    if trial.support.dtypes is not None:
+        return ""
+    errors = []
+    for turn, shape in enumerate([(3, 3, 3), (2, 4, 8), (1, 1, 1)]):
+        try:
+            trial.call(_plain_case(trial, turn, shape))
+        except Fault as fault:
+            if fault.kind != "error":
+                return ""
+            errors.append(f"it {fault.message}")
+        else:
+            return ""
+    return errors[0]
+
+
+def pace(trial: Trial) -> Pace:
+    case = _plain_case(trial, 0, (3, 3, 3))
+    try:
+        return pace_of(
+            trial.link, Call(trial.metric.name, None, None, trial.passed_params(case)), case
+        )
+    except Fault:  # The checks will find it, and say more.
+        return Pace()

@@ -1,0 +1,27 @@
+"""SciPy as it is."""
+
+import functools
+from typing import Any, ClassVar
+
+from pairspec_conformance.targets.adapters.adapter import NORMS, USUAL, Adapter, ReadyCall
+
+_WEIGHTED = (*NORMS, "sqeuclidean", "cosine", "correlation", "hamming")
+_NAMES = {"manhattan": "cityblock"}
+
+
+class SciPy(Adapter):
+    module, distribution = "scipy.spatial", "scipy"
+    supported: ClassVar = {
+        **dict.fromkeys([*NORMS, "sqeuclidean", "minkowski", "cosine", "correlation"], USUAL),
+        **dict.fromkeys(["hamming", "jaccard", "dice"], (*USUAL, "bool")),
+    }
+    takes: ClassVar = {**dict.fromkeys(_WEIGHTED, ("w",)), "minkowski": ("p", "w")}
+
+    def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:
+        y, name = x if y is None else y, _NAMES.get(metric, metric)
+        return functools.partial(self.library.distance.cdist, x, y, name, **params)
+
+    def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall | None:
+        if metric not in NORMS or params or x.shape[1] > 12:
+            return None
+        return lambda: self.library.KDTree(y).query(x, k, p=NORMS[metric], workers=-1)

@@ -1,0 +1,36 @@
+"""SimSIMD."""
+
+import functools
+import os
+from typing import Any, ClassVar
+
+import numpy as np
+
+from pairspec_conformance.targets.adapters.adapter import (
+    FLOATS,
+    Adapter,
+    ReadyCall,
+    share_of_columns,
+)
+
+
+class SimSIMD(Adapter):
+    module = distribution = "simsimd"
+    supported: ClassVar = {
+        **dict.fromkeys(["euclidean", "sqeuclidean", "cosine"], (*FLOATS, "float16", "int8")),
+        **dict.fromkeys(["hamming", "jaccard"], ("bool",)),
+    }
+    translations: ClassVar = {"hamming": share_of_columns}
+    bits = "bin8"
+
+    def bind_matrix(self, x: Any, y: Any, metric: str, **options: Any) -> ReadyCall:
+        threads = (os.cpu_count() or 1) if x.size * len(y) > 2**16 else 1
+        return functools.partial(self.library.cdist, x, y, metric, threads=threads, **options)
+
+    def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:
+        x, y = np.array(x, order="C"), np.array(x if y is None else y, order="C")
+        if x.dtype != bool:
+            return self.bind_matrix(x, y, metric)
+        return lambda: self.bind_matrix(
+            np.packbits(x, 1), np.packbits(y, 1), metric, dtype=self.bits
+        )()

@@ -1,0 +1,29 @@
+"""Scikit-learn."""
+
+import functools
+import importlib
+from typing import Any, ClassVar
+
+from pairspec_conformance.targets.adapters.adapter import FLOATS, USUAL, Adapter, ReadyCall, negated
+from pairspec_conformance.targets.adapters.scipy import SciPy
+
+_KERNELS = {"negative_inner_product": "linear"}
+
+
+class ScikitLearn(Adapter):
+    module, distribution = "sklearn.metrics", "scikit-learn"
+    supported: ClassVar = {**SciPy.supported, "haversine": FLOATS, **dict.fromkeys(_KERNELS, USUAL)}
+    translations: ClassVar = dict.fromkeys(_KERNELS, negated)
+
+    def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:
+        if metric in _KERNELS:
+            return functools.partial(self.library.pairwise_kernels, x, y, _KERNELS[metric])
+        return functools.partial(self.library.pairwise_distances, x, y, metric, **params)
+
+    def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall | None:
+        if metric in _KERNELS:
+            return None
+        neighbours = importlib.import_module("sklearn.neighbors").NearestNeighbors
+        return lambda: (
+            neighbours(n_neighbors=k, metric=metric, n_jobs=-1, **params).fit(y).kneighbors(x)
+        )

@@ -1,0 +1,161 @@
+"""Another package's backend, behind the same reader, so that every function works on it.
+
+Its own `pdist`, `paired`, `nearest` and `within` are used where it has them. All else is built on
+its `cdist`, block by block.
+"""
+
+import functools
+import threading
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from pairspec.arrays import Array
+from pairspec.engine.backend import Backend
+from pairspec.engine.job import Job
+from pairspec.engine.kernel import Kernel, Use
+from pairspec.engine.shortlist import Neighbours
+from pairspec.rows.prepared import Rows
+from pairspec_reference.catalogue import METRICS
+from pairspec_reference.signatures import taken_by_backend
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Batch = Array | list[Array]
+
+
+class _Guest:
+    """The other package's object. Nothing says that it is safe in threads."""
+
+    def __init__(self, name: str, backend: Any) -> None:
+        self.name, self._backend, self._lock = name, backend, threading.RLock()
+
+    def _taken(self, operation: str, job: Job) -> tuple[str, ...]:
+        return taken_by_backend(self._backend, operation, job.metric.name, job.metric.keywords)
+
+    def _lacking(self, operation: str, job: Job) -> list[str]:
+        """The parameters that it does not take, and whose values it would not assume."""
+        taken, lacking = self._taken(operation, job), []
+        for parameter in job.metric.parameters:
+            unsaid: Any = parameter.assumed if parameter.required else parameter.default
+            if parameter.name not in taken and not np.array_equal(
+                job.params[parameter.name], unsaid
+            ):
+                lacking.append(parameter.name)
+        return lacking
+
+    def offers(self, operation: str, job: Job) -> bool:
+        return hasattr(self._backend, operation) and not self._lacking(operation, job)
+
+    def params(self, operation: str, job: Job) -> dict[str, Any]:
+        if lacking := self._lacking(operation, job):
+            raise TypeError(
+                f"the {self.name} backend does not take {lacking[0]} for {job.metric.name}: its "
+                f"{operation} does not name it, and its method parameters does not declare it"
+            )
+        taken, unset = self._taken(operation, job), job.metric.column_parameters
+        left_out = {parameter.name for parameter in unset if job.params[parameter.name] is None}
+        return {name: job.params[name] for name in taken if name not in left_out}
+
+    def batch(self, rows: Rows, job: Job) -> Batch:
+        """Valid input, in a dtype that it declares."""
+        rows.require_finite()
+        table = rows.table
+        if table.values.dtype == object and rows.values.dtype.kind in "fb":  # Such as Decimals.
+            table = replace(table, values=rows.values.astype(float))
+        dtype, supported = table.values.dtype, self._backend.dtypes(job.metric.name)
+        names = [d if isinstance(d, str) else np.dtype(d).name for d in supported]
+        if ("str" if dtype.kind in "UOT" else dtype.name) not in names:
+            raise TypeError(
+                f"the {self.name} backend takes {', '.join(names)} for {job.metric.name}, "
+                f"not {dtype}"
+            )
+        return table.plain()
+
+    def call(self, operation: str, *arguments: Any, **params: Any) -> Any:
+        with self._lock:
+            return getattr(self._backend, operation)(*arguments, **params)
+
+    def run(self, operation: str, job: Job, *arguments: Any) -> Any:
+        """One of its own operations, on the whole job."""
+        batches: list[Batch | None] = [self.batch(job.x, job)]
+        if operation != "pdist":
+            batches.append(None if job.itself else self.batch(job.y, job))
+        params = self.params(operation, job)
+        return self.call(operation, *batches, *arguments, job.metric.name, **params)
+
+
+def _take(batch: Batch, chosen: Array) -> Batch:
+    return [batch[i] for i in chosen] if isinstance(batch, list) else batch[chosen]
+
+
+class _ByCdist(Kernel):
+    def __init__(self, guest: _Guest, job: Job, use: Use) -> None:
+        super().__init__(job, use)
+        self._x, self._y = guest.batch(job.x, job), guest.batch(job.y, job)
+        self._guest, self._params = guest, guest.params("cdist", job)
+
+    def _cdist(self, x: Batch, y: Batch) -> Array:
+        return np.asarray(self._guest.call("cdist", x, y, self.job.metric.name, **self._params))
+
+    def fill(self, rows: slice, columns: slice, out: Array) -> bool:
+        out[...] = self._cdist(self._x[rows], self._y[columns])
+        return bool(np.isnan(out).any())
+
+    def pairs(self, i: Array, j: Array) -> Array:
+        """From small matrices of the rows that occur. Larger ones would mostly be waste."""
+        result = np.empty(len(i))
+        for start in range(0, len(i), 16):
+            part = slice(start, start + 16)
+            rows, row_of = np.unique(i[part], return_inverse=True)
+            columns, column_of = np.unique(j[part], return_inverse=True)
+            block = self._cdist(_take(self._x, rows), _take(self._y, columns))
+            result[part] = block[row_of, column_of]
+        return result
+
+    def decide(self, i: Array, j: Array) -> Array:
+        return self.pairs(i, j)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Foreign(Backend):
+    guest: _Guest
+
+    @classmethod
+    def around(cls, name: str, backend: Any) -> "Foreign":
+        guest = _Guest(name, backend)
+        kernel = functools.partial(_ByCdist, guest)
+        kernels = {metric: kernel for metric in METRICS if backend.dtypes(metric)}
+        return cls(name, kernels, reads_plain_rows=False, guest=guest)
+
+    def simplified(self, job: Job) -> Job:
+        """It is asked for the very metric that the caller named, and for no stand-in."""
+        return replace(job, record=replace(job.record, square=None, embedding=lambda params: None))
+
+    def fill_condensed(self, job: Job, out: Array) -> None:
+        if self.guest.offers("pdist", job):
+            out[...] = self.guest.run("pdist", job)
+        else:
+            super().fill_condensed(job, out)
+
+    def fill_paired(self, job: Job, out: Array) -> None:
+        if self.guest.offers("paired", job):
+            out[...] = self.guest.run("paired", job)
+        else:
+            super().fill_paired(job, out)
+
+    def find_nearest(self, job: Job, k: int, dtype: DTypeLike) -> Neighbours:
+        if not all(job.shape) or not self.guest.offers("nearest", job):
+            return super().find_nearest(job, k, dtype)
+        distances, indices = self.guest.run("nearest", job, k)
+        return Neighbours(np.asarray(distances, dtype), np.asarray(indices, np.intp))
+
+    def find_within(self, job: Job, threshold: float) -> "csr_array":
+        from scipy.sparse import csr_array
+
+        if not all(job.shape) or not self.guest.offers("within", job):
+            return super().find_within(job, threshold)
+        return csr_array(self.guest.run("within", job, threshold), dtype=job.dtype).sorted_indices()

@@ -1,0 +1,103 @@
+"""The kernel of the negative inner product."""
+
+import math
+import operator
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from pairspec.arrays import FLOAT64, Array
+from pairspec.backends.numba import coarse, rowwise
+from pairspec.backends.numba.kernels import Sampled
+from pairspec.backends.numba.plan import Operand, Plan
+from pairspec.backends.numba.recipe import SUM_OF_PRODUCTS, Given, Recipe, Sums, in_range, trust
+from pairspec.backends.numba.simd import Vec
+from pairspec.engine.job import Job
+from pairspec.engine.kernel import Use
+from pairspec.engine.small import SmallCall
+from pairspec.rows.prepared import Rows
+
+
+def _careful_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
+    return a.fma(b, s[0]), abs(a).fma(abs(b), s[1]), s[2] + abs(a).minimum(abs(b))
+
+
+def _careful_finish(s: Sums, g: Given) -> Vec:
+    """A small sum is right if its terms were not small, or if each had a factor of 0."""
+    total, size, overlap = s
+    return trust((abs(total) < math.inf) & (in_range(size, g) | overlap.equals(0)), 0 - total)
+
+
+NEGATED = replace(
+    SUM_OF_PRODUCTS,
+    name="negated products",
+    finish=lambda s, g: trust(in_range(abs(s[0]), g), 0 - s[0]),
+)
+CAREFUL = Recipe(
+    "careful products", _careful_step, _careful_finish, (operator.add,) * 3, double=True
+)
+
+
+class InnerProduct(Sampled):
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use, NEGATED)
+
+    def row_plan(self) -> Plan:
+        return self.plan(NEGATED)
+
+    def careful_plan(self) -> Plan:
+        return self.plan(CAREFUL).distrusting_underflow(FLOAT64)
+
+    def small_call(self) -> SmallCall | None:
+        return self.small_call_by(self.careful_plan())
+
+    def pairs(self, i: Array, j: Array) -> Array:
+        return self.careful_plan().listed(i, j)
+
+    def tile_plan(self) -> Plan:
+        job = self.job
+        if coarse.pays(self) and (found := self._coarse()):
+            plan, self.score_error, _ = found
+            return plan
+        return self.trusting_zeros(
+            self.plan(NEGATED), lambda: job.x.smallest_magnitude() * job.y.smallest_magnitude()
+        )
+
+    def _norms(self, rows: Rows) -> Array:
+        """NaN where they are out of range, which rules nothing out."""
+
+        def compute() -> Array:
+            words, job = rows.contiguous(self.word), self.job
+            return np.sqrt(rowwise.squared_norms(words, job.dtype, job.workers), dtype=float)
+
+        return rows.derived(("norms", self.word), compute)
+
+    def largest_sizes(self) -> Array:
+        sizes = self._norms(self.job.x) * self._norms(self.job.y).max()
+        return cast(Array, sizes) if np.isfinite(sizes).all() else super().largest_sizes()
+
+    def _coarse(self) -> coarse.CoarsePlan | None:
+        """Each row of x has a scale of its own, and the rows of y share that of the longest."""
+        job, origin = self.job, np.zeros(self.job.terms)
+        lengths, longest = self._norms(job.x), self._norms(job.y).max()
+        lengths = np.where(lengths == 0, 1, lengths)
+        if not 1e-12 < np.minimum(lengths.min(), longest) <= max(lengths.max(), longest) < 1e12:
+            return None
+
+        def operand(rows: Array, reach: Array) -> Operand:
+            """The numbers undo the scaling, and those of x also give the sign."""
+            words = coarse.compact(rows, coarse.LENGTH / np.abs(reach), origin, 1.0, job.workers)
+            return Operand(words, np.full(len(rows), reach / coarse.LENGTH, job.dtype))
+
+        x, y = job.contiguous(self.word)
+        plan = Plan(coarse.PRODUCTS, x, y)
+        # Rounding moves each row by at most √k / 2, beside a length of at most `LENGTH`.
+        error = 1.01 * math.sqrt(job.terms) / coarse.LENGTH + coarse.rounding_of_sums(job.terms)
+        sampled = rowwise.sample(lengths, 0)
+        reaches = np.concatenate([sampled, np.full(len(sampled), longest)])
+        spreads = self.trial(plan, lambda rows: operand(rows, reaches)).std(1, dtype=float)
+        if np.median(spreads / sampled) < 10 * error * longest:
+            return None
+        theirs = job.y.derived(("compact", self.word), lambda: operand(y, longest))
+        return coarse.CoarsePlan(plan.on(operand(x, -lengths), theirs), error)

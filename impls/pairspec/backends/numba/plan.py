@@ -1,0 +1,79 @@
+"""A plan: a recipe, and all that it is run on."""
+
+import functools
+from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from pairspec.arrays import FLOAT64, Array, Dtype
+from pairspec.backends.numba import drivers
+from pairspec.backends.numba.recipe import Recipe
+from pairspec.engine.small import SmallCall
+from pairspec.metrics.scaling import underflow_limit
+
+LONG_ROW = 4096
+"""Beyond this many columns, a tile adds up its running sums in float64 whatever the dtype."""
+
+
+class Operand(NamedTuple):
+    """One input as a tile reads it."""
+
+    words: Array
+    numbers: Array
+    """One for each row, in the dtype in which a tile is finished: `Given.of_x` or `Given.of_y`."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`Given` says what the fields mean to the recipe."""
+
+    recipe: Recipe
+    x: Array
+    y: Array
+    constant: float = 0.0
+    trusted_from: float = 0.0
+    per_column: Array | None = None
+    of_x: Array | None = None
+    of_y: Array | None = None
+
+    def on(self, x: Operand, y: Operand) -> "Plan":
+        return replace(self, x=x.words, y=y.words, of_x=x.numbers, of_y=y.numbers)
+
+    def distrusting_underflow(self, dtype: Dtype) -> "Plan":
+        """With sums marked that may have underflowed in this dtype, before or after weighting."""
+        growth = 1.0 if self.per_column is None else max(1.0, float(self.per_column.max()))
+        return replace(self, trusted_from=underflow_limit(dtype, 1) * growth)
+
+    @property
+    def _variant(self) -> tuple[Recipe, bool, Dtype]:
+        return self.recipe, self.per_column is not None, self.x.dtype
+
+    @property
+    def _given(self) -> tuple[float, float, Array | None]:
+        return self.constant, self.trusted_from, self.per_column
+
+    def row_function(self, result: Dtype) -> SmallCall:
+        """It takes any x, y and result of the plan's dtypes."""
+        return functools.partial(drivers.rows(*self._variant, result), *self._given)
+
+    def fill_by_rows(self, rows: slice, columns: slice, out: Array) -> bool:
+        return cast(bool, self.row_function(out.dtype)(self.x[rows], self.y[columns], out))
+
+    def fill_by_tiles(self, rows: slice, columns: slice, out: Array, upper: bool = False) -> bool:
+        x, y = self.x[rows], self.y[columns]
+        if self.of_x is None or self.of_y is None:
+            single = x.itemsize == out.itemsize == 4
+            of_x = of_y = np.zeros(max(out.shape), out.dtype if single else FLOAT64)
+        else:
+            of_x, of_y = self.of_x[rows], self.of_y[columns]
+        partial = of_x.dtype if x.shape[1] <= LONG_ROW else FLOAT64
+        function = drivers.tiles(*self._variant, of_x.dtype, partial, out.dtype)
+        return cast(bool, function(*self._given, x, y, of_x, of_y, upper, out))
+
+    def recompute(self, rows: slice, columns: slice, out: Array, upper: bool) -> bool:
+        function = drivers.recompute(*self._variant, out.dtype)
+        return cast(bool, function(*self._given, self.x[rows], self.y[columns], upper, out))
+
+    def listed(self, i: Array, j: Array) -> Array:
+        return cast(Array, drivers.listed(*self._variant)(*self._given, self.x, self.y, i, j))

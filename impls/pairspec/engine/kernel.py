@@ -1,0 +1,102 @@
+"""What a backend gives the engine: for one job, a way to fill a block and to compute pairs."""
+
+import enum
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from pairspec.arrays import Array
+from pairspec.engine.job import Job
+from pairspec.metrics import dtw
+from pairspec.rows.series import Series
+
+
+class Use(enum.Enum):
+    """What a kernel will be asked for, and so what it should prepare."""
+
+    PAIRS = enum.auto()
+    BLOCKS = enum.auto()
+    SCORES = enum.auto()
+    """Blocks that only shortlist, and so may be as coarse as the kernel declares."""
+
+
+class Kernel:
+    """Computes one job. Where it cannot vouch for a value it writes NaN, and the engine repairs it.
+
+    The methods are called from several threads at once.
+    """
+
+    cost: float
+    """Roughly the nanoseconds that one pair takes, by which the engine sizes blocks."""
+
+    exposes_non_finite = False
+    """Whether NaN or infinity in a row is sure to be marked, which saves a pass over the input."""
+
+    score_error = 0.0
+    """How far a score may be off beyond the metric's bound, in units of that bound's `size`."""
+
+    root_error = 0.0
+    """For scores that are squared distances: how far their roots may be off besides."""
+
+    def __init__(self, job: Job, use: Use) -> None:
+        self.job = job
+        self.cost = 10 + 2 * job.terms
+
+    @property
+    def score_cost(self) -> float:
+        """The same for a pair in a large block, whatever this kernel was prepared for."""
+        return self.cost
+
+    def fill(self, rows: slice, columns: slice, out: Array) -> bool:
+        """Write a block into `out`, whose rows are contiguous. Return whether any is NaN.
+
+        If the job is mirrored, the entries below the matrix's diagonal need not be written.
+        """
+        i, j = np.divmod(np.arange(out.size), out.shape[1])
+        out[...] = self.pairs(i + rows.start, j + columns.start).reshape(out.shape)
+        return bool(np.isnan(out).any())
+
+    def pairs(self, i: Array, j: Array) -> Array:
+        """The distances between rows x[i] and y[j], computed directly, in float64."""
+        return self.job.by_formula(i, j)
+
+    def decide(self, i: Array, j: Array) -> Array:
+        """As `pairs`, and on small integers equal distances come out equal."""
+        job = self.job
+        if job.record.tie_formula and job.x.may_have_a_whole_row() and job.y.may_have_a_whole_row():
+            return job.by_formula(i, j, job.record.tie_formula)
+        return self.pairs(i, j)
+
+    def largest_sizes(self) -> Array:
+        """As the record's."""
+        assert self.job.record.largest_sizes
+        return self.job.record.largest_sizes(self.job.x, self.job.y)
+
+    def alignment(self) -> tuple[float, dtw.Costs]:
+        """For one pair of series: their distance, and the least costs in their grid."""
+        only, job = np.zeros(1, np.intp), self.job
+        assert isinstance(job.x, Series)
+        assert isinstance(job.y, Series)
+        return float(job.by_formula(only, only)[0]), dtw.least_costs(job.x, job.y, **job.params)
+
+    def mirror(self, matrix: Array, rows: slice, columns: slice) -> None:
+        """Copy a block of the result across the diagonal, as far as it lies above it."""
+        if rows.start == columns.start:
+            square = matrix[rows, rows]
+            np.copyto(square, square.T.copy(), where=above_diagonal(len(square)).T)
+            columns = slice(rows.stop, columns.stop)
+        matrix[columns, rows] = matrix[rows, columns].T
+
+    def filter(self, block: Array, cutoffs: Array) -> Array:
+        """The flat positions of the entries that are not above their row's cutoff, NaN included."""
+        above = block > cutoffs[:, None]
+        return np.flatnonzero(np.logical_not(above, out=above))
+
+
+KernelFactory = Callable[[Job, Use], Kernel]
+
+
+@functools.lru_cache(maxsize=16)
+def above_diagonal(size: int) -> Array:
+    return ~np.tri(size, dtype=bool)

@@ -1,0 +1,114 @@
+"""A metric with its parameters: what reads, prepares and pairs up the inputs of a call.
+
+measure = Measure.named("cosine", params)
+y = measure.prepare(measure.read(y, "y"))      # depends on y alone, and can be kept
+job = measure.job(measure.read(x, "x"), y)
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pairspec.arrays import FLOAT32, FLOAT64, Array
+from pairspec.engine.job import Job
+from pairspec.engine.threads import count_workers
+from pairspec.metrics.catalogue import RECORDS
+from pairspec.metrics.record import Record
+from pairspec.rows import names, reader
+from pairspec.rows.prepared import Rows
+from pairspec.rows.table import Names, Table
+from pairspec_reference.catalogue import find_metric
+from pairspec_reference.parameters import Params, for_columns
+
+
+@dataclass(frozen=True)
+class Measure:
+    record: Record
+    params: Params
+    """Validated, with the defaults filled in."""
+    options: Params
+    """How to read the input; see `Form.options`."""
+    labels: Mapping[str, Names]
+    """The column names that came with a parameter, such as the index of a Series of weights."""
+    counted_columns: Array | None
+
+    @classmethod
+    def named(cls, name: str, keywords: Params) -> "Measure":
+        metric = find_metric(name)
+        record, params, labels = RECORDS[metric.name], dict(keywords), {}
+        options = {option: params.pop(option, None) for option in record.form.options}
+        for parameter in metric.column_parameters:
+            if params.get(parameter.name) is not None:
+                table = reader.read(params[parameter.name], parameter.name)
+                if table.missing is not None:
+                    raise ValueError(f"{parameter.name} has a missing or masked entry")
+                params[parameter.name] = table.values
+                if table.names is not None:
+                    labels[parameter.name] = table.names
+        params = metric.read_params(params)
+        return cls(record, params, options, labels, metric.counted_columns(params))
+
+    @staticmethod
+    def keywords(name: str) -> list[str]:
+        """All that a metric takes: its parameters, and the options of its form."""
+        record = RECORDS[name]
+        return [*(parameter.name for parameter in record.metric.parameters), *record.form.options]
+
+    @property
+    def counted_params(self) -> Params:
+        """The parameters for the columns that count, which are all that a kernel sees."""
+        if self.counted_columns is None:
+            return self.params
+        return for_columns(self.params, self.counted_columns)
+
+    def read(self, data: Any, argument: str) -> Table:
+        return self.record.form.read(data, argument, self.options)
+
+    def read_one(self, data: Any, argument: str) -> Table:
+        return self.record.form.read_one(data, argument, self.options)
+
+    def settled(self, *tables: Table) -> "Measure":
+        """With its options as they applied to these tables, for reading more input alike."""
+        return replace(self, options=self.record.form.settle(self.options, *tables))
+
+    def for_plain_rows(self) -> "Measure":
+        """For reading what `Table.plain` gave, which is in the default layout."""
+        return replace(self, options=dict.fromkeys(self.options, False))
+
+    def prepare(self, table: Table) -> Rows:
+        self.record.metric.require_width(self.params, table.width)
+        if self.counted_columns is not None:
+            table = table.take_columns(self.counted_columns)
+        table.require_complete()
+        return self.record.form.prepare(table, self.params)
+
+    def job(
+        self,
+        x: Table | None,
+        y: Rows,
+        *,
+        row_by_row: bool = False,
+        workers: int | None = None,
+        progress: bool = False,
+    ) -> Job:
+        """x against y, or with no x, y against itself. NaN and infinity may be found later."""
+        form, tables = self.record.form, (y.table,) if x is None else (x, y.table)
+        form.settle(self.options, *tables)
+        if x is not None:
+            form.require_matching(x, y.table, row_by_row)
+        if self.labels:
+            self._require_labels(tables)
+        ours, theirs = (y, y) if x is None else form.align(self.prepare(x), y)
+        single = ours.table.is_single_precision and theirs.table.is_single_precision
+        dtype = FLOAT32 if single else FLOAT64
+        threads = count_workers(workers)
+        return Job(
+            self.record, self.counted_params, ours, theirs, x is None, dtype, threads, progress
+        )
+
+    def _require_labels(self, tables: tuple[Table, ...]) -> None:
+        """Two inputs whose names differ are matched by position, so either one's names will do."""
+        named = [table for table in tables if table.names is not None]
+        for parameter, labels in self.labels.items():
+            if named and not names.are_equal(labels, named[-1].names or ()):
+                names.require_equal(parameter, labels, named[0].argument, named[0].names)

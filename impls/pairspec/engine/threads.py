@@ -1,0 +1,93 @@
+"""Running tasks on every core, in a way that survives Ctrl-C, concurrent callers and a fork.
+
+Numba's own `parallel=True` does not: its OpenMP layer kills a forked child, and its workqueue
+layer aborts when two threads call at once. So kernels release the GIL and run on this pool.
+"""
+
+import contextlib
+import functools
+import numbers
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pairspec.interrupts import stopped_by
+
+T = TypeVar("T")
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="pairspec")
+
+
+if hasattr(os, "register_at_fork"):  # A child inherits the pool but none of its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def count_workers(workers: int | None) -> int:
+    """The number of threads that the argument `workers` asks for."""
+    if workers is None or workers == -1:
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+    if isinstance(workers, bool) or not isinstance(workers, numbers.Integral) or workers < 1:
+        raise ValueError(f"workers must be a positive integer, or None for all, not {workers!r}")
+    return int(workers)
+
+
+def run(work: Callable[[T], Any], tasks: Sequence[T], workers: int, progress: bool) -> list[Any]:
+    """`work(task)` for every task, in order, with floating-point warnings off."""
+    if not progress:
+        return _share(work, tasks, workers)
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+        row = bar.add_task("pairspec", total=len(tasks))
+
+        def counted(task: T) -> Any:
+            result = work(task)
+            bar.advance(row)
+            return result
+
+        return _share(counted, tasks, workers)
+
+
+def _share(work: Callable[[T], Any], tasks: Sequence[T], workers: int) -> list[Any]:
+    if workers == 1 or len(tasks) == 1:
+        with np.errstate(all="ignore"):
+            return [work(task) for task in tasks]
+    results: list[Any] = [None] * len(tasks)
+    failures: list[BaseException] = []
+    queue, lock = enumerate(tasks), threading.Lock()
+
+    def drain() -> None:
+        try:
+            with stopped_by(failures), np.errstate(all="ignore"):
+                while not failures:
+                    with lock:
+                        claimed = next(queue, None)
+                    if claimed is None:
+                        return
+                    results[claimed[0]] = work(claimed[1])
+        except BaseException as error:
+            failures.append(error)
+
+    helpers: list[Future[None]] = []
+    with contextlib.suppress(RuntimeError):  # While Python exits, the caller works alone.
+        helpers.extend(_pool().submit(drain) for _ in range(min(workers, len(tasks)) - 1))
+    try:
+        drain()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    except BaseException as error:
+        failures.append(error)
+    if failures:
+        raise failures[0]
+    return results

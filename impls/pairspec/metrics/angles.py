@@ -1,0 +1,99 @@
+"""Cosine, and correlation, which is the cosine distance of rows less their means."""
+
+from typing import cast
+
+import numpy as np
+
+from pairspec.arrays import Array
+from pairspec.metrics.arithmetic import (
+    Weights,
+    are_moderate,
+    are_small_integers,
+    dot,
+    in_units_of_the_largest,
+    normalised,
+    times_power_of_two,
+)
+from pairspec.metrics.norms import sqeuclidean
+from pairspec.metrics.record import Record
+from pairspec.rows.forms import EXACT_NUMBERS, FLOATS
+from pairspec.rows.numbers import is_wide, narrow
+from pairspec.rows.prepared import Rows
+from pairspec_reference.catalogue import METRICS
+
+SMALL_COSINE = 1 / 64
+"""Below this, 1 − cos has lost too many digits to rank near-duplicates."""
+
+
+def ceiling(x: Rows, y: Rows) -> float:
+    """The end of the cosine distance's range on this input."""
+    return 2.0 if x.has_negative_values() or y.has_negative_values() else 1.0
+
+
+def unit_rows(rows: Array, w: Weights = None) -> Array:
+    """√w times each row, at length 1; NaN for a zero row. Parallel rows come out equal."""
+    rows = np.asarray(rows, float, order="C")
+    with np.errstate(invalid="ignore", under="ignore"):
+        if w is not None and not are_moderate(w):
+            mantissas, exponents = np.frexp(rows)
+            mantissas, carries = np.frexp(mantissas * np.sqrt(w))
+            exponents, _ = in_units_of_the_largest(mantissas, exponents + carries)
+            rows, w = times_power_of_two(mantissas, exponents), None
+        rows = rows / np.abs(rows).max(-1, keepdims=True)
+        if w is not None:
+            rows *= np.sqrt(w)
+        rows /= np.sqrt(dot(rows, rows))[..., None]
+    return cast(Array, rows)
+
+
+def cosine(a: Array, b: Array, w: Weights = None) -> Array:
+    """For listed pairs only."""
+    aa, bb, ab = dot(a, a, w), dot(b, b, w), dot(a, b, w)
+    inside = (np.minimum(aa, bb) > 2.0**-400) & (np.maximum(aa, bb) < 2.0**400)
+    outside = ~(inside & are_moderate(w))
+    if outside.any():
+        u, v = (np.nan_to_num(unit_rows(rows[outside], w)) for rows in (a, b))
+        aa[outside], bb[outside], ab[outside] = dot(u, u), dot(v, v), dot(u, v)
+    # Written with the ratios cos² and sin², whose two sides are exact on small integers.
+    both, shared = aa.astype(np.longdouble) * bb, ab.astype(np.longdouble) ** 2
+    cos = np.sqrt(np.minimum(shared / both, 1))
+    result = np.where(ab > 0, (both - shared) / both / (1 + cos), 1 + cos).astype(float)
+    small = np.flatnonzero(result < SMALL_COSINE)
+    if w is None or are_small_integers(w, w):
+        small = small[~(are_small_integers(a[small], b[small]) & (both[small] < 2**53))]
+    if len(small):
+        result[small] = sqeuclidean(unit_rows(a[small], w), unit_rows(b[small], w)) / 2
+    return np.where(both > 0, result, aa + bb > 0)
+
+
+def centred(rows: Array, w: Weights = None) -> Array:
+    """A positive multiple of each row less its mean. Small integers stay integers.
+
+    One of the row's own values is taken off first. That is exact where the row lies far from 0,
+    so the mean of what is left is as accurate as that of any row near 0.
+    """
+    rows = np.asarray(rows, complex if is_wide(rows) else float)
+    pivot = slice(0, 1) if w is None else slice(w.argmax(), w.argmax() + 1)
+    shifted = narrow(rows - rows[..., pivot])
+    top = np.abs(shifted).max(-1)
+    outside = ~((top > 2.0**-200) & (top < 2.0**200) & are_moderate(w))
+    if outside.any():  # Scaled up rather than to 1, which leaves room for the small values too.
+        overflowed = np.isinf(top)
+        shifted[overflowed] = narrow(rows[overflowed] / 2 - rows[overflowed][..., pivot] / 2)
+        exponents = np.frexp(np.abs(shifted[outside]).max(-1, keepdims=True))[1]
+        shifted[outside] = times_power_of_two(shifted[outside], 500 - exponents)
+    if w is None:
+        w = np.ones(rows.shape[-1])
+    elif not are_moderate(w):
+        w = normalised(w)
+    return cast(Array, w.sum() * shifted - dot(shifted, w)[..., None])
+
+
+def correlation(a: Array, b: Array, w: Weights = None) -> Array:
+    """For listed pairs only."""
+    return cosine(centred(a, w), centred(b, w), w)
+
+
+COSINE = Record(METRICS["cosine"], FLOATS, cosine, tie_formula=cosine)
+CORRELATION = Record(METRICS["correlation"], EXACT_NUMBERS, correlation, tie_formula=correlation)
+RECORDS = (COSINE, CORRELATION)

@@ -1,0 +1,75 @@
+"""Pieces that several formulas share."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from pairspec.arrays import Array
+from pairspec.metrics.record import Formula
+from pairspec.rows.numbers import is_wide, narrow
+
+Weights = Array | None
+"""Positive, since columns of weight 0 are gone by now. None stands for 1 on every column."""
+
+
+def dot(a: Array, b: Array, w: Weights = None) -> Array:
+    """Σ w a b, along the last axis."""
+    return cast(Array, np.einsum("...k,...k->...", a if w is None else a * w, b))
+
+
+def gaps(a: Array, b: Array) -> Array:
+    """|a − b|, rounded once."""
+    differences = narrow(a - b)
+    return np.abs(differences, out=differences)
+
+
+def where_rows(chosen: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    """The rows of the chosen entries of a formula's result, as listed pairs."""
+    a, b = np.broadcast_arrays(a, b)
+    return a[chosen], b[chosen]
+
+
+def are_moderate(w: Weights, exponent: int = 200) -> bool:
+    """Whether the weights lie within so many powers of two of 1."""
+    return w is None or bool(2.0**-exponent <= w.min() and w.max() <= 2.0**exponent)
+
+
+def normalised(w: Array) -> Array:
+    """The weights times the power of two that brings the largest to between 1 and 2."""
+    with np.errstate(under="ignore"):
+        return cast(Array, np.ldexp(w, 1 - np.frexp(w.max())[1]))
+
+
+def in_units_of_the_largest(mantissas: Array, exponents: Array) -> tuple[Array, Array]:
+    """For rows of mantissa · 2^exponent: each exponent less its row's largest, and that largest.
+
+    Held apart like this, values can be multiplied and scaled with no overflow or underflow.
+    """
+    exponents = np.where(mantissas != 0, exponents, exponents.min())
+    largest = exponents.max(-1, keepdims=True)
+    return exponents - largest, largest[..., 0]
+
+
+def times_power_of_two(values: Array, exponents: Any) -> Array:
+    """For whole exponents of any size."""
+    return cast(Array, np.ldexp(values, np.clip(exponents, -5000, 5000).astype(np.intc)))
+
+
+def are_small_integers(a: Array, b: Array) -> Array:
+    def small(rows: Array) -> Any:
+        return rows == np.rint(rows).clip(-4096, 4096)
+
+    return cast(Array, (small(a) & small(b)).all(-1))
+
+
+def in_long_doubles(formula: Formula) -> Formula:
+    """The formula, with small integers in long doubles, whose roundings vanish in the last one."""
+
+    def extended(a: Array, b: Array, **params: Any) -> Array:
+        result = formula(a, b, **params)
+        if not is_wide(a) and (whole := are_small_integers(a, b)).any():
+            long_a, long_b = a[whole].astype(np.longdouble), b[whole].astype(np.longdouble)
+            result[whole] = formula(long_a, long_b, **params)
+        return result
+
+    return extended

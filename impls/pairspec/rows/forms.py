@@ -1,0 +1,82 @@
+"""Forms: how rows are read, checked against each other, and held for a metric to compute on."""
+
+from dataclasses import replace
+from typing import Any
+
+from pairspec.arrays import Array
+from pairspec.rows import names, numbers, reader
+from pairspec.rows.prepared import Rows
+from pairspec.rows.table import Table
+from pairspec_reference.parameters import Params
+
+
+class Form:
+    """Numbers whose differences are exact: integers beyond float64 take the wide form."""
+
+    options: tuple[str, ...] = ()
+    """Keywords that say how to read the input. They are not the metric's: no kernel sees them."""
+
+    def read(self, data: Any, argument: str, options: Params) -> Table:
+        return reader.read_rows(data, argument)
+
+    def read_one(self, data: Any, argument: str, options: Params) -> Table:
+        """A single row, as a table of one."""
+        return reader.read_one_row(data, argument)
+
+    def settle(self, options: Params, *tables: Table) -> dict[str, Any]:
+        """The options by which these tables were read. Raises if that was a mere guess."""
+        return {}
+
+    def require_matching(self, x: Table, y: Table, row_by_row: bool) -> None:
+        """Row by row, names with nothing in common are fine: pickup against drop-off."""
+        if x.names and y.names and (not row_by_row or names.share_a_name(x.names, y.names)):
+            names.require_equal(x.argument, x.names, y.argument, y.names)
+        if x.width != y.width:
+            raise ValueError(
+                f"{x.argument} and {y.argument} differ in their columns: "
+                f"{x.argument} has {x.width} and {y.argument} has {y.width}"
+            )
+
+    def prepare(self, table: Table, params: Params) -> Rows:
+        """The working form of one input."""
+        return Rows(table, numbers.real_numbers(table))
+
+    def align(self, x: Rows, y: Rows) -> tuple[Rows, Rows]:
+        """Both, so that a value of x can meet one of y."""
+        if x.is_wide == y.is_wide:
+            return x, y
+        return _widened(x), _widened(y)
+
+    def operand(self, values: Array) -> Array:
+        """Some rows of the working form, as a formula takes them."""
+        return numbers.contiguous(values, complex if numbers.is_wide(values) else float)
+
+
+def _widened(rows: Rows) -> Rows:
+    if rows.is_wide:
+        return rows
+    return rows.derived("wide", lambda: replace(rows, values=numbers.widen(rows.values)))
+
+
+class Floats(Form):
+    """Numbers that are never subtracted, so that rounding a large integer does no harm."""
+
+    def prepare(self, table: Table, params: Params) -> Rows:
+        return Rows(table, numbers.narrow(numbers.real_numbers(table)))
+
+
+class Sets(Form):
+    """Booleans."""
+
+    def prepare(self, table: Table, params: Params) -> Rows:
+        values = table.values if table.values.dtype.kind in "biuf" else numbers.real_numbers(table)
+        table.require_finite(values)
+        return Rows(table, values.astype(bool, copy=False))
+
+    def operand(self, values: Array) -> Array:
+        return numbers.contiguous(values, values.dtype)
+
+
+EXACT_NUMBERS = Form()
+FLOATS = Floats()
+SETS = Sets()

@@ -1,0 +1,99 @@
+"""Data frames and their columns, from any library that narwhals knows."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from pairspec.arrays import Array
+from pairspec.rows import lossless
+from pairspec.rows.table import Table
+
+_SIDE_BY_SIDE = functools.partial(np.stack, axis=1)
+
+
+def read(data: Any, argument: str) -> Table | Sequence[Any] | None:
+    """The table of a frame or a column; the cells of a column of vectors; or None for all else."""
+    if nw.dependencies.is_pandas_like_dataframe(data):
+        return _from_pandas(data, argument)
+    if arrow := nw.dependencies.get_pyarrow():  # Narwhals knows only Arrow's chunked kinds.
+        if isinstance(data, arrow.Array):
+            data = arrow.chunked_array([data])
+        elif isinstance(data, arrow.RecordBatch):
+            data = arrow.table(data)
+    found = nw.from_native(data, pass_through=True, allow_series=True)
+    if isinstance(found, nw.LazyFrame):
+        found = found.collect()
+    if isinstance(found, nw.DataFrame):
+        return _from_columns(found, found.columns, argument)
+    if isinstance(found, nw.Series):
+        return _from_series(found, argument)
+    return None
+
+
+def _from_pandas(frame: Any, argument: str) -> Table | Sequence[Any]:
+    names, dtypes = frame.columns.tolist(), set(frame.dtypes)
+    if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):  # No copy, however wide it is.
+        return Table(argument, frame.to_numpy(), tuple(names))
+    # Narwhals refuses a name that is repeated.
+    numbered = frame.set_axis(range(len(names)), axis=1)
+    return _from_columns(nw.from_native(numbered, eager_only=True), names, argument)
+
+
+def _from_columns(frame: Any, names: list[Any], argument: str) -> Table | Sequence[Any]:
+    """Column by column, so that a float column cannot round the identifiers beside it."""
+    columns = list(frame.iter_columns())
+    if not columns:
+        return Table(argument, np.empty((len(frame), 0)))
+    if len(columns) == 1 and _holds_vectors(columns[0]):
+        return _vectors(columns[0])
+    parts, masks = zip(*map(_read_column, columns), strict=True)
+    values = lossless.joined(list(parts), _SIDE_BY_SIDE)
+    missing = lossless.joined_masks(list(parts), masks, _SIDE_BY_SIDE)
+    return Table(argument, values, tuple(names), missing)
+
+
+def _from_series(series: Any, argument: str) -> Table | Sequence[Any]:
+    if _holds_vectors(series):
+        return _vectors(series)
+    values, missing = _read_column(series)
+    index = nw.maybe_get_index(series)
+    labels = () if index is None or index.dtype.kind in "iufmM" else tuple(index.tolist())
+    is_named = bool(labels) and all(isinstance(label, str) for label in labels)
+    return Table(argument, values, labels if is_named else None, missing)
+
+
+def _fits_numpy(dtype: Any) -> bool:
+    return bool(dtype.is_float() or (dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)))
+
+
+def _read_column(column: Any) -> tuple[Array, Array | None]:
+    """Its values, and which of them are null."""
+    dtype = column.dtype
+    if _fits_numpy(dtype):
+        if not column.null_count():
+            return column.to_numpy(), None
+        return column.fill_null(0).to_numpy(), column.is_null().to_numpy()
+    if dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration):
+        return column.to_numpy(), None  # A null becomes None or NaT.
+    # Not by `to_numpy`, which turns a null among Arrow's categories into one of them.
+    cells = column.to_list()
+    if all(issubclass(kind, int | float | np.number) for kind in set(map(type, cells))):
+        return lossless.from_scalars(cells), None
+    return np.fromiter(cells, object, len(cells)), None
+
+
+def _holds_vectors(column: Any) -> bool:
+    return column.dtype in (nw.List, nw.Array)
+
+
+def _vectors(column: Any) -> Sequence[Any]:
+    inner = column.dtype.inner
+    # NumPy is much the quicker way, but beside a null it would turn integers into floats.
+    if _fits_numpy(inner) and len(column) and not column.null_count():
+        cells = list(column.to_numpy())
+        if inner.is_float() or all(cell.dtype.kind in "iu" for cell in cells):
+            return cells
+    return list(column.to_list())

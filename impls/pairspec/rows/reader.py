@@ -1,0 +1,174 @@
+"""Reading whatever the caller passed into a table, with no value changed on the way.
+
+Containers nest: a deque of tensors, a column of lists, a list of masked rows. Each level is opened
+by `unpack`, so that what holds for an argument also holds for each of its rows.
+"""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pairspec.arrays import Array
+from pairspec.rows import lossless
+from pairspec.rows.names import require_equal
+from pairspec.rows.table import Names, Table
+
+_PLAIN = {list, tuple, range, int, float, bool, str, type(None)}
+
+
+def is_dask_array(data: object) -> bool:
+    dask = sys.modules.get("dask.array")  # If it was never imported, nothing can be one.
+    return dask is not None and isinstance(data, dask.Array)
+
+
+def read(data: Any, argument: str) -> Table:
+    """A table with any number of axes. Its names are those of the last."""
+    unpacked = unpack(data, argument)
+    return unpacked if isinstance(unpacked, Table) else _from_items(unpacked, argument)
+
+
+def unpack(data: Any, argument: str) -> Table | Sequence[Any]:
+    """The table of an array or a frame, or the items of a container, which may differ in shape."""
+    if type(data) is np.ndarray:
+        found: Table | Sequence[Any] = Table(argument, data)
+    elif isinstance(data, Sequence) and not isinstance(data, str | bytes | memoryview):
+        return data
+    else:
+        found = _from_library(data, argument)
+    if not isinstance(found, Table) or found.values.dtype.kind in "biu":
+        return found
+    if _is_column_of_vectors(found.values) and found.missing is None:
+        return found.values.ravel().tolist()
+    return _with_a_real_dtype(found)
+
+
+def _from_library(data: Any, argument: str) -> Table | Sequence[Any]:
+    if is_dask_array(data):
+        return unpack(data.compute(), argument)
+    if isinstance(data, np.ndarray):
+        missing = np.ma.getmaskarray(data) if np.ma.is_masked(data) else None
+        return Table(argument, np.asarray(data), missing=missing)
+    if hasattr(type(data), "nnz"):
+        raise TypeError(f"{argument} is a sparse matrix; pass {argument}.toarray()")
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(data, torch.Tensor):
+        data = data.detach()
+        if data.is_floating_point() and data.element_size() < 4 and data.dtype != torch.float16:
+            data = data.float()  # NumPy has no bfloat16, and float32 holds all of its values.
+    elif not np.isscalar(data):
+        from pairspec.rows import frames  # Only now, since narwhals takes a while to import.
+
+        if (found := frames.read(data, argument)) is not None:
+            return found
+    try:
+        return unpack(np.asanyarray(data), argument)
+    except (TypeError, RuntimeError) as error:
+        raise TypeError(f"{argument} cannot be read as an array: {error}") from None
+
+
+def _is_column_of_vectors(values: Array) -> bool:
+    if values.dtype != object or values.shape[1:] not in ((), (1,)) or not values.ndim:
+        return False
+    # In a table of one column a tuple may be a label, so there it stays one value.
+    single = (str, bytes, np.generic, *([tuple] if values.ndim == 2 else []))
+    vectors = 0
+    for cell in values.flat:
+        if hasattr(cell, "__len__") and not isinstance(cell, single) and _is_ordered(cell):
+            vectors += 1
+        elif not lossless.is_missing(cell):
+            return False
+    return vectors > 0
+
+
+def _is_ordered(cell: object) -> bool:
+    return isinstance(cell, Sequence) or hasattr(cell, "__array__")
+
+
+def _with_a_real_dtype(table: Table) -> Table:
+    dtype = table.values.dtype
+    if dtype.isbuiltin == 2 and np.can_cast(dtype, np.float32):  # Such as ml_dtypes.bfloat16.
+        return replace(table, values=table.values.astype(np.float32))
+    if dtype.kind == "c":
+        raise TypeError(
+            f"{table.argument} holds complex numbers; distances are defined for real ones"
+        )
+    if dtype.kind in "mMV":
+        raise TypeError(f"{table.argument} has dtype {dtype}; convert it to plain numbers first")
+    return table
+
+
+def _from_items(items: Sequence[Any], argument: str) -> Table:
+    names = getattr(items, "_fields", None)  # Of a named tuple.
+    kinds = set(map(type, items))
+    alike = kinds == {np.ndarray} and len({item.dtype for item in items}) == 1
+    if alike or all(kind in _PLAIN or issubclass(kind, np.generic) for kind in kinds):
+        try:
+            values = np.asarray(items) if alike else lossless.from_scalars(items)
+        except (ValueError, TypeError, RuntimeError, np.ma.MaskError):
+            pass  # Item by item, it either works or gets a better message.
+        else:
+            return _with_a_real_dtype(Table(argument, values, names if values.ndim == 1 else None))
+    tables = [read(item, f"{argument}[{i}]") for i, item in enumerate(items)]
+    _require_one_shape(tables, argument)
+    parts = [table.values for table in tables]
+    missing = lossless.joined_masks(parts, [table.missing for table in tables], np.stack)
+    names = shared_names(tables) if parts[0].ndim else names
+    return Table(argument, lossless.joined(parts, np.stack), names, missing)
+
+
+def _require_one_shape(tables: list[Table], argument: str) -> None:
+    first = tables[0]
+    for table in tables:
+        if table.values.shape != first.values.shape:
+            for item in first, table:
+                if not item.values.ndim and lossless.is_missing(item.values[()]):
+                    raise ValueError(f"{item.argument}: the whole row is missing")
+            raise ValueError(
+                f"the rows of {argument} differ in length: {first.argument} has shape "
+                f"{first.values.shape} and {table.argument} has shape {table.values.shape}"
+            )
+
+
+def shared_names(tables: Sequence[Table]) -> Names | None:
+    """The column names of the items of one argument, on which those that have any must agree."""
+    named = [table for table in tables if table.names is not None]
+    for table in named:
+        require_equal(named[0].argument, named[0].names, table.argument, table.names)
+    return named[0].names if named else None
+
+
+def plain_if_unnamed(data: Any, argument: str) -> Any:
+    """The data as a plain array, if that says all that there is to say about it; else as it is."""
+    table = read(data, argument)
+    return table.values if table.names is None and table.missing is None else data
+
+
+def read_rows(data: Any, argument: str) -> Table:
+    """A 2-D table with at least one column."""
+    table = read(data, argument)
+    shape = table.values.shape
+    if len(shape) == 1:
+        raise ValueError(
+            f"{argument} is 1-D, with shape {shape}, where rows are wanted; use "
+            f"{argument}.reshape(1, -1) for one row or {argument}.reshape(-1, 1) for one column"
+        )
+    if len(shape) != 2:
+        found = f"has shape {shape}" if shape else f"is one {type(data).__name__}"
+        raise ValueError(f"{argument} must be 2-D, rows by columns, but {found}")
+    if not shape[1]:
+        raise ValueError(f"{argument} has no columns")
+    return table
+
+
+def read_one_row(data: Any, argument: str) -> Table:
+    """One vector, or the characters of a string, as a table of one row."""
+    table = read(list(data) if isinstance(data, str | bytes) else data, argument)
+    if table.values.ndim != 1:
+        raise ValueError(f"{argument} must be one 1-D vector, but has shape {table.values.shape}")
+    if not table.width:
+        raise ValueError(f"{argument} has no columns")
+    missing = None if table.missing is None else table.missing[None]
+    return Table(argument, table.values[None], table.names, missing)

@@ -1,0 +1,76 @@
+"""An argument as it was read, and how to point at one of its entries in a message."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pairspec.arrays import Array
+
+Names = tuple[Hashable, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The caller's values in an array: of objects, where no other dtype holds them all."""
+
+    argument: str
+    """Its name in messages, such as `x`."""
+    values: Array
+    names: Names | None = None
+    """Of the columns, if the caller's container has names."""
+    missing: Array | None = None
+    """True where an entry is masked or null, whatever `values` holds there."""
+    taken: tuple[Array, Array] | None = None
+    """If some columns were left out: the numbers of the others, and the array that had them all."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def passed(self) -> Array:
+        """The values of all columns that the caller passed."""
+        return self.values if self.taken is None else self.taken[1]
+
+    @property
+    def width(self) -> int:
+        return int(self.passed.shape[-1])
+
+    @property
+    def is_single_precision(self) -> bool:
+        return self.values.dtype.kind == "f" and self.values.itemsize <= 4
+
+    def plain(self) -> Array | list[Array]:
+        """As NumPy alone can hold it. Reading that gives this table again, less the names."""
+        return self.values if self.missing is None else np.ma.array(self.values, mask=self.missing)
+
+    def take_columns(self, columns: Array) -> Self:
+        missing = None if self.missing is None else self.missing.take(columns, axis=1)
+        values = self.values.take(columns, axis=1)
+        return replace(self, values=values, missing=missing, taken=(columns, self.values))
+
+    def where(self, row: int, column: int) -> str:
+        number = column if self.taken is None else self.taken[0][column]
+        return f"{self.argument}, row {row}, column {number}"
+
+    def refuse(self, bad: Array, complaint: str, shown: Array | None = None) -> None:
+        """Raise for the first bad entry, if there is one. Its value goes in place of `{}`."""
+        if bad.any():
+            row, column = map(int, np.unravel_index(bad.argmax(), bad.shape))
+            value = (self.values if shown is None else shown)[row, column]
+            if isinstance(value, float | np.floating) and value != value:
+                value = "NaN"
+            raise ValueError(f"{self.where(row, column)}: {complaint.format(value)}")
+
+    def require_complete(self) -> None:
+        if self.missing is not None:
+            self.refuse(self.missing, "the entry is missing or masked; fill or drop it first")
+
+    def require_finite(self, numbers: Array) -> None:
+        """For this table's values, once they are numbers."""
+        if numbers.dtype.kind in "fc" and not np.isfinite(numbers).all():
+            complaint = (
+                "found {}, but distances need finite values: no NaN, infinity or missing entry"
+            )
+            self.refuse(~np.isfinite(numbers), complaint, numbers.real)

@@ -1,0 +1,124 @@
+"""What is declared about a metric. Its checks, vectors, benchmarks and pages follow from this.
+
+Other code asks a declaration, and assumes nothing: that distances are not negative, that the matrix
+is symmetric and that its diagonal is 0 are laws, which a metric has or lacks.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from pairspec_reference.bounds import Bound
+from pairspec_reference.formats import Array
+from pairspec_reference.laws import SYMMETRY, ZERO_DIAGONAL, Law
+from pairspec_reference.names import unknown
+from pairspec_reference.parameters import ColumnParameter, Parameter, Params, for_columns
+from pairspec_reference.signatures import Keyword
+from pairspec_reference.spaces import Space
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """The one declaration of a metric."""
+
+    name: str
+    summary: str
+    formula: str
+    """In LaTeX."""
+    definition: Callable[..., Fraction]
+    space: Space
+    bound: Bound
+    laws: tuple[Law, ...]
+    choose_when: str
+    example: tuple[Any, Any, Params]
+    aliases: tuple[str, ...] = ()
+    not_aliases: tuple[str, ...] = ()
+    """Names that elsewhere mean its opposite. They are refused, with a pointer to this metric."""
+    spelling: str = ""
+    """The name as a heading, if that is more than a first capital."""
+    parameters: tuple[Parameter | ColumnParameter, ...] = ()
+    degenerate: str = ""
+    degree: Callable[[Params], float] = lambda params: 1
+    """The highest power of an input in the textbook formula: what decides when it overflows."""
+    rounds_last: bool = False
+    """Whether on small integers only its last step rounds, so that ties come out as ties."""
+
+    @property
+    def title(self) -> str:
+        return self.spelling or self.name.replace("_", " ").capitalize()
+
+    def law_id(self, law: Law) -> str:
+        """The stable id of one of this metric's laws."""
+        return f"{self.name}.{law.name}"
+
+    @property
+    def is_symmetric(self) -> bool:
+        return any(law is SYMMETRY for law in self.laws)
+
+    @property
+    def has_zero_diagonal(self) -> bool:
+        return any(law is ZERO_DIAGONAL for law in self.laws)
+
+    def range(self, params: Params, dtype: DTypeLike = float) -> tuple[float, float]:
+        """The least and the greatest distance that its laws allow, in a result of this dtype."""
+        lows = [law.lowest(params, dtype) for law in self.laws if law.lowest and law.holds]
+        highs = [law.highest(params, dtype) for law in self.laws if law.highest and law.holds]
+        return max(lows, default=-math.inf), min(highs, default=math.inf)
+
+    @property
+    def number_parameters(self) -> list[Parameter]:
+        return [p for p in self.parameters if isinstance(p, Parameter)]
+
+    @property
+    def column_parameters(self) -> list[ColumnParameter]:
+        return [p for p in self.parameters if isinstance(p, ColumnParameter)]
+
+    @property
+    def keywords(self) -> tuple[Keyword, ...]:
+        return tuple(Keyword(p.name, isinstance(p, ColumnParameter)) for p in self.parameters)
+
+    def read_params(self, given: Params) -> dict[str, Any]:
+        """Every parameter, validated, with the defaults filled in."""
+        names = [parameter.name for parameter in self.parameters]
+        for name in given:
+            if name not in names:
+                raise TypeError(unknown(f"{self.name} parameter", name, names))
+        params = {}
+        for parameter in self.parameters:
+            if parameter.required and parameter.name not in given:
+                raise TypeError(
+                    f"{self.name} requires the parameter {parameter.name}: {parameter.meaning}"
+                )
+            params[parameter.name] = parameter.read(given.get(parameter.name, parameter.default))
+        return params
+
+    def require_width(self, params: Params, width: int) -> None:
+        """Raise unless the parameters of the columns are for rows of so many."""
+        for parameter in self.column_parameters:
+            values = params[parameter.name]
+            if values is not None and len(values) != width:
+                raise ValueError(
+                    f"{parameter.name} is for {len(values)} columns, but the rows have {width}"
+                )
+
+    def counted_columns(self, params: Params) -> Array | None:
+        """The columns that a weight of 0 does not leave out; None if that is all of them."""
+        for parameter in self.column_parameters:
+            values = params[parameter.name]
+            if parameter.zero_leaves_out and values is not None and not values.all():
+                return np.flatnonzero(values)
+        return None
+
+    def without_ignored_columns(
+        self, rows: Sequence[Array], params: Params
+    ) -> tuple[list[Array], dict[str, Any]]:
+        """Rows and validated parameters, cut down to the columns that count."""
+        counted = self.counted_columns(params)
+        if counted is None:
+            return list(rows), dict(params)
+        return [row[..., counted] for row in rows], for_columns(params, counted)

@@ -1,0 +1,44 @@
+"""Which of a metric's parameters somebody else's code may be given.
+
+The library and the harness follow one rule. Code gets a parameter that it names. `**params` stands
+for single numbers, but never for a parameter of the columns, which it would most likely ignore.
+"""
+
+import inspect
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+
+class Keyword(NamedTuple):
+    """A parameter, as far as a caller needs to know it."""
+
+    name: str
+    must_be_named: bool
+
+
+def arguments_of(function: Any) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except (TypeError, ValueError):  # Some compiled functions have no signature.
+        return []
+
+
+def taken_by_function(function: Any, keywords: Iterable[Keyword]) -> tuple[str, ...]:
+    arguments = arguments_of(function)
+    named = {argument.name for argument in arguments}
+    takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in arguments)
+    return tuple(
+        name
+        for name, must_be_named in keywords
+        if name in named or (takes_any and not must_be_named)
+    )
+
+
+def taken_by_backend(
+    backend: Any, operation: str, metric: str, keywords: Iterable[Keyword]
+) -> tuple[str, ...]:
+    """Those that its method `parameters` declares, or else those of the operation's signature."""
+    if hasattr(backend, "parameters"):
+        declared = backend.parameters(metric)
+        return tuple(name for name, _ in keywords if name in declared)
+    return taken_by_function(getattr(backend, operation), keywords)

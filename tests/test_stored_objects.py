@@ -1,0 +1,38 @@
+"""Distance objects and fitted transformers that version 1 pickled, beside what they gave then."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+from pairspec.sklearn import NeighborsTransformer
+
+STORED = pickle.loads((Path(__file__).parent / "data/objects-1.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("name", STORED["distances"])
+def test_a_distance_object(name):
+    distance, matrix, params = STORED["distances"][name]
+    for copy in distance, clone(distance), pickle.loads(pickle.dumps(distance)).set_params():
+        assert copy.get_params() == params
+        np.testing.assert_allclose(copy.matrix(STORED["rows"], STORED["rows"]), matrix, rtol=1e-14)
+
+
+@pytest.mark.parametrize("name", STORED["transformers"])
+def test_a_fitted_transformer(name):
+    transformer, rows, graph = STORED["transformers"][name]
+    if name == "frame":
+        rows = pd.DataFrame(rows, columns=["a", "b"])
+        with pytest.raises(ValueError, match="feature names"):
+            transformer.transform(rows[["b", "a"]])
+    for copy in transformer, pickle.loads(pickle.dumps(transformer)):
+        np.testing.assert_allclose(copy.transform(rows).toarray(), graph, rtol=1e-14)
+
+
+def test_a_transformer_from_a_later_release_is_refused():
+    state = NeighborsTransformer(radius=1).fit([[0]]).__getstate__()
+    with pytest.raises(ValueError, match="has format 3"):
+        NeighborsTransformer().__setstate__(state | {"format": 3})
