@@ -78,7 +78,9 @@ def _link(metric: Metric) -> str:
 def overview() -> str:
     def is_metric(metric: Metric) -> str:
         triangle = [law.holds for law in metric.laws if law.name.startswith("triangle")]
-        return "yes" if all(triangle) else "in part" if any(triangle) else "no"
+        if not any(triangle):
+            return "no"
+        return "yes" if all(triangle) else "in part"
 
     rows = ([_link(m), text(m.choose_when), is_metric(m)] for m in reference.METRICS.values())
     return table(["metric", "choose it when", "triangle inequality"], rows)

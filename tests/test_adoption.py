@@ -1,6 +1,7 @@
 """Another package adopts the harness: through pytest, and through the entry point."""
 
 import importlib
+import sys
 
 import numpy as np
 import pytest
@@ -53,12 +54,90 @@ BACKEND = Backend()
 """
 
 
-def test_an_entry_point_is_all_that_a_backend_needs(tmp_path, monkeypatch):
-    (tmp_path / "theirs.py").write_text(BACKEND)
-    (info := tmp_path / "theirs-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: theirs\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[pairspec.backends]\ntheirs = theirs:BACKEND\n")
-    monkeypatch.syspath_prepend(tmp_path)
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Installs source code as the backend `theirs`, and gives its module."""
+
+    def installed(source):
+        (tmp_path / "theirs.py").write_text(source)
+        (info := tmp_path / "theirs-1.dist-info").mkdir()
+        (info / "METADATA").write_text("Name: theirs\nVersion: 1\n")
+        (info / "entry_points.txt").write_text("[pairspec.backends]\ntheirs = theirs:BACKEND\n")
+        monkeypatch.syspath_prepend(tmp_path)
+        return importlib.import_module("theirs")
+
+    yield installed
+    find_backend.cache_clear()
+    sys.modules.pop("theirs", None)
+
+
+# Its distances are twice the true ones, which shows whose values come back.
+DOUBLING = """
+import pairspec
+
+class Backend:
+    def dtypes(self, metric):
+        return ["float64"] if metric == "euclidean" else []
+
+    def cdist(self, x, y, metric, **params):
+        return 2 * pairspec.cdist(x, y, backend="numpy")
+
+BACKEND = Backend()
+"""
+ROWS = np.random.default_rng(0).normal(size=(400, 2))
+
+
+def test_every_function_is_built_on_a_backends_cdist(install):
+    install(DOUBLING)
+    x, y, options = ROWS, ROWS[::-1] + 0.01, {"backend": "theirs"}
+    np.testing.assert_allclose(pairspec.paired(x, y, **options), 2 * pairspec.paired(x, y))
+    np.testing.assert_allclose(pairspec.pdist(x, **options), 2 * pairspec.pdist(x))
+    assert pairspec.distance([0.0, 0.0], [3.0, 4.0], **options) == 10
+    got, want = pairspec.nearest(x, y, 3, **options), pairspec.nearest(x, y, 3)
+    assert (got[1] == want[1]).all()
+    np.testing.assert_allclose(got[0], 2 * want[0])
+    got, want = pairspec.within(x, y, 0.4, **options), pairspec.within(x, y, 0.2)
+    np.testing.assert_allclose(got.toarray(), 2 * want.toarray())
+
+
+def test_a_backends_own_operations_are_used_on_valid_input(install):
+    backend = install(DOUBLING).BACKEND
+    x, y, options = ROWS[:9], ROWS[9:18], {"backend": "theirs"}
+    calls = {"pdist": (x,), "paired": (x, y), "nearest": (x, None, 2), "within": (x, y, 1.0)}
+    for name, arguments in calls.items():
+        function, seen = getattr(pairspec, name), []
+
+        def own(*given, function=function, seen=seen):
+            seen.append(given[-1])
+            return function(*given)
+
+        setattr(backend, name, own)
+        got, want = function(*arguments, **options), function(*arguments)
+        assert seen == ["euclidean"]
+        np.testing.assert_equal(*(r.toarray() if name == "within" else r for r in (got, want)))
+        with pytest.raises(ValueError, match="NaN"):
+            function(x * np.nan, *arguments[1:], **options)
+
+
+def test_a_backend_gets_weights_only_if_it_names_or_declares_them(install):
+    backend = install(DOUBLING).BACKEND
+    with pytest.raises(TypeError, match="the theirs backend does not take w for euclidean"):
+        pairspec.cdist(ROWS, w=[1, 2], backend="theirs")
+    report = check(backend, level="basic", isolate=False)
+    assert report.not_exercised == [("euclidean", "w")]
+    assert "Not exercised, since the target does not name them: w of euclidean." in str(report)
+    assert "weights" not in {result.check for result in report.results}
+
+    backend.cdist = lambda x, y, metric, w=None: pairspec.cdist(x, y, w=w)
+    backend.pdist = lambda x, metric, **params: pairspec.pdist(x)
+    assert pairspec.pdist([[0.0, 0.0], [3.0, 4.0]], w=[4, 0], backend="theirs").item() == 6
+    assert check(backend, isolate=False).passed
+    backend.parameters = lambda metric: ["w"]
+    assert [result.check for result in check(backend, isolate=False).failures] == ["pdist"]
+
+
+def test_an_entry_point_is_all_that_a_backend_needs(install, monkeypatch):
+    install(BACKEND)
     assert check("theirs").reached() == "accurate"
     x = np.random.default_rng(0).normal(size=(30, 3))
     for function, arguments in (
@@ -71,7 +150,6 @@ def test_an_entry_point_is_all_that_a_backend_needs(tmp_path, monkeypatch):
         )
     with pytest.raises(TypeError, match="takes float64 for chebyshev, not float32"):
         pairspec.cdist(x.astype("f4"), None, "linf", backend="theirs")
-    find_backend.cache_clear()
     monkeypatch.delenv("PAIRSPEC_BENCH", raising=False)
     suite = importlib.reload(importlib.import_module("pairspec_conformance.benchmarks.suite"))
     assert "theirs" in suite.Speed.params[1]

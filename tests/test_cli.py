@@ -248,6 +248,8 @@ def assert_meets(path):
     content = json.loads(path.read_text())
     for vector in content["vectors"]:
         params = {name: restored_number(value) for name, value in vector["params"].items()}
+        if content["metric"] == "dtw":
+            params["channels_first"] = False
         got = pairspec.cdist(
             restored_batch(vector["x"]), restored_batch(vector["y"]), content["metric"], **params
         )

@@ -145,7 +145,7 @@ def test_progress(capsys):
 @pytest.mark.parametrize("data", ["noise", "equal"])
 def test_the_memory_rule(backend, operation, data):
     x = np.random.default_rng(0).normal(size=(4500, 16)) * (data == "noise")
-    threshold = 3.5 if data == "noise" else 0.5
+    threshold = 4.5 if data == "noise" else 0.5
     call = {
         "nearest": lambda: pairspec.nearest(x, None, 5, backend=backend)[0],
         "within": lambda: pairspec.within(
@@ -162,7 +162,7 @@ def test_the_memory_rule(backend, operation, data):
     finally:
         tracemalloc.stop()
     if operation == "within":
-        assert result.nnz > 300_000
+        assert result.nnz > 2_000_000
         size = result.data.nbytes + result.indices.nbytes + result.indptr.nbytes
     else:
         size = result.nbytes

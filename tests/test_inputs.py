@@ -1,6 +1,7 @@
 """What the library accepts, and how it refuses the rest."""
 
 import math
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -167,6 +168,16 @@ REFUSALS = {
         "longitude first",
     ),
     "column names": (FRAME, FRAME[["b", "a"]], {}, ValueError, "column names of x and y differ"),
+    "negative weight": (GOOD, GOOD, {"w": [-1, 1]}, ValueError, "w must be .* none negative"),
+    "weights of 0": (GOOD, GOOD, {"w": [0, 0]}, ValueError, "w must be .* not all 0"),
+    "NaN weight": (GOOD, GOOD, {"w": [1, math.nan]}, ValueError, "w must be one finite"),
+    "masked weight": (GOOD, GOOD, {"w": np.ma.masked_equal([1, 2], 2)}, ValueError, "w has a miss"),
+    "one weight": (GOOD, GOOD, {"w": 2}, ValueError, r"w must be .* has shape \(\)"),
+    "few weights": (GOOD, GOOD, {"w": [1]}, ValueError, "w is for 1 columns, but the rows have 2"),
+    "weights as text": (GOOD, GOOD, {"w": ["1", "2"]}, TypeError, "w must be"),
+    "no weights": (GOOD, GOOD, {"metric": "dice", "w": [1, 2]}, TypeError, "dice parameter 'w'"),
+    "similarity": (GOOD, GOOD, {"metric": "dot"}, ValueError, "use 'negative_inner_product'"),
+    "huge Decimal": ([[Decimal("1e400")]], None, {}, ValueError, "too large for float64"),
     "out shape": (
         GOOD,
         GOOD,

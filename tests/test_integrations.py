@@ -32,6 +32,11 @@ def test_exactly_one_of_the_two(options):
         NeighborsTransformer(**options).fit([[0], [1]])
 
 
+def test_a_metric_that_goes_negative_is_refused():
+    with pytest.raises(ValueError, match="scikit-learn rejects a graph with negative distances"):
+        NeighborsTransformer(n_neighbors=1, metric="negative_dot").fit([[0], [1]])
+
+
 def test_the_graph_is_scikit_learns():
     x = np.random.default_rng(0).normal(size=(40, 3))
     ours, theirs = (

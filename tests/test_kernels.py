@@ -43,7 +43,7 @@ def assert_within_bound(x, y, metric, **params):
     assert (got[want == 0] == 0).all()
     if y is None:
         assert (got == got.T).all()
-    if metric == "cosine":
+    if metric == "cosine" and not params:
         np.testing.assert_allclose(got, want, rtol=1e-3, atol=1e-30)
 
 

@@ -35,9 +35,8 @@ def as_object(x, y, metric="euclidean", **params):
 
 
 # Each takes two inputs of two rows, and gives the distance from the first of x to the last of y.
-# Paired rows are the first against the first, so for `paired` y comes in reverse.
 TWO_INPUTS = {
-    "cdist": lambda x, y, **options: pairspec.cdist(x, y, **options)[0, 1],
+    "cdist": lambda x, y, **options: np.asarray(pairspec.cdist(x, y, **options))[0, 1],
     "nearest": lambda x, y, **options: by_nearest(x, y, 2, **options)[0, 1],
     "within": lambda x, y, **options: pairspec.within(x, y, np.inf, **options)[0, 1],
     "transformer": lambda x, y, **options: transformed(x, y, **options)[0, 1],
@@ -56,7 +55,7 @@ def beside_dask(function, side):
 
 
 def first_of_paired(x, y, **options):
-    return pairspec.paired(x, y, **options)[0]
+    return np.asarray(pairspec.paired(x, y, **options))[0]
 
 
 def every_way(data, plain, **options):
@@ -279,7 +278,7 @@ def test_labels_and_ragged_series_beside_dask():
     for frame in pd.DataFrame(words), pl.DataFrame(words):
         assert_read(frame, words, 0.5, metric="hamming")
     assert_read(
-        [[0, 10], [3, 10, 10, 14]], np.array([[0, 0, 0, 10], [3, 10, 10, 14]]), 5, metric="dtw"
+        [[0, 10], [3, 10, 10, 14]], np.array([[0, 10, 10, 10], [3, 10, 10, 14]]), 5, metric="dtw"
     )
 
 

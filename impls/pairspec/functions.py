@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def _backend(name: str | None, x: Data, y: Data | None) -> "Backend | Lazy":
-    if type(x) is not np.ndarray or type(y) is not np.ndarray:
+    if type(x) is not np.ndarray or (y is not None and type(y) is not np.ndarray):
         _refuse_a_name(y)
         if is_dask_array(x) or is_dask_array(y):
             from pairspec.lazy import Lazy

@@ -17,7 +17,6 @@ from pairspec.engine.job import Job
 from pairspec.engine.measure import Measure
 from pairspec.engine.nearest import require_k
 from pairspec.engine.within import require_threshold
-from pairspec.rows.series import SeriesTable
 from pairspec.rows.table import Table
 
 _FORMAT = 2
@@ -117,7 +116,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             table = measure.read(X, "X")
             if not len(table):
                 raise ValueError("X has 0 samples, where at least one is needed")
-        if not isinstance(table, SeriesTable):  # Those have no fixed number of features.
+        if measure.record.form.is_tabular:
             counted = X if table.names is not None and hasattr(X, "shape") else table.values
             validate_data(self, counted, reset=reset, skip_check_array=True)
         return table
@@ -128,8 +127,8 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         try:
             yield
         except (TypeError, ValueError):
-            space = measure.record.metric.space
-            if type(X) is np.ndarray and not space.takes_text and space.row_axes == (1,):
+            form, space = measure.record.form, measure.record.metric.space
+            if type(X) is np.ndarray and form.is_tabular and not space.takes_text:
                 check_array(X, estimator=self, input_name="X")
             raise
 

@@ -6,7 +6,7 @@ is symmetric and that its diagonal is 0 are laws, which a metric has or lacks.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -48,6 +48,20 @@ class Metric:
     rounds_last: bool = False
     """Whether on small integers only its last step rounds, so that ties come out as ties."""
 
+    # What follows from the above. Every call of the library asks, so it is worked out once.
+    is_symmetric: bool = field(init=False)
+    has_zero_diagonal: bool = field(init=False)
+    number_parameters: list[Parameter] = field(init=False)
+    column_parameters: list[ColumnParameter] = field(init=False)
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            is_symmetric=any(law is SYMMETRY for law in self.laws),
+            has_zero_diagonal=any(law is ZERO_DIAGONAL for law in self.laws),
+            number_parameters=[p for p in self.parameters if isinstance(p, Parameter)],
+            column_parameters=[p for p in self.parameters if isinstance(p, ColumnParameter)],
+        )
+
     @property
     def title(self) -> str:
         return self.spelling or self.name.replace("_", " ").capitalize()
@@ -56,27 +70,11 @@ class Metric:
         """The stable id of one of this metric's laws."""
         return f"{self.name}.{law.name}"
 
-    @property
-    def is_symmetric(self) -> bool:
-        return any(law is SYMMETRY for law in self.laws)
-
-    @property
-    def has_zero_diagonal(self) -> bool:
-        return any(law is ZERO_DIAGONAL for law in self.laws)
-
     def range(self, params: Params, dtype: DTypeLike = float) -> tuple[float, float]:
         """The least and the greatest distance that its laws allow, in a result of this dtype."""
         lows = [law.lowest(params, dtype) for law in self.laws if law.lowest and law.holds]
         highs = [law.highest(params, dtype) for law in self.laws if law.highest and law.holds]
         return max(lows, default=-math.inf), min(highs, default=math.inf)
-
-    @property
-    def number_parameters(self) -> list[Parameter]:
-        return [p for p in self.parameters if isinstance(p, Parameter)]
-
-    @property
-    def column_parameters(self) -> list[ColumnParameter]:
-        return [p for p in self.parameters if isinstance(p, ColumnParameter)]
 
     @property
     def keywords(self) -> tuple[Keyword, ...]:

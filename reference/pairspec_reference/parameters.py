@@ -126,7 +126,8 @@ def _some_zeros(rng: np.random.Generator, width: int) -> Array:
 
 WEIGHTS = ColumnParameter(
     "w",
-    "a weight for each column; a column of weight 0 is left out, whatever it holds",
+    "a weight for each column, 1 if none is given; a column of weight 0 is left out, whatever it "
+    "holds",
     rule="one finite number for each column, none negative and not all 0",
     allows=lambda w: w.any() and w.min() >= 0,
     samples={

@@ -47,7 +47,7 @@ class SumOfPowers(Routine):
     def __init__(self, job: Job, use: Use, name: str, p: float) -> None:
         super().__init__(job, use)
         self.name, w = name, job.params["w"]
-        self.lowest, self.highest = underflow_limit(float, max(p, 1)), sys.float_info.max
+        self.lowest, self.highest = underflow_limit(FLOAT64, max(p, 1)), sys.float_info.max
         self.shrinkage = 1.0
         """The least factor by which a weight may scale a distance."""
         if w is not None:

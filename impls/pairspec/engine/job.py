@@ -1,7 +1,7 @@
 """A job: one call's metric, parameters and prepared inputs."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
@@ -28,19 +28,16 @@ class Job:
     """Of the result."""
     workers: int = 1
     progress: bool = False
+    shape: tuple[int, int] = field(init=False)
+    terms: int = field(init=False)
+    """The most terms that any one distance sums."""
+
+    def __post_init__(self) -> None:
+        vars(self).update(shape=(len(self.x), len(self.y)), terms=self.x.most_terms(self.y))
 
     @property
     def metric(self) -> Metric:
         return self.record.metric
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.x), len(self.y)
-
-    @property
-    def terms(self) -> int:
-        """The most terms that any one distance sums."""
-        return self.x.most_terms(self.y)
 
     @property
     def mirrored(self) -> bool:

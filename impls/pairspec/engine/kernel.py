@@ -69,7 +69,7 @@ class Kernel:
         return self.pairs(i, j)
 
     def largest_sizes(self) -> Array:
-        """As the record's."""
+        """For each row of x, the unit in which the errors of its scores are measured."""
         assert self.job.record.largest_sizes
         return self.job.record.largest_sizes(self.job.x, self.job.y)
 

@@ -56,10 +56,12 @@ class Shortlist:
         margin = 3 * bound.roundoffs(job.terms, job.params) * unit_roundoff(job.dtype)
         self._relative_margin = margin if bound.relative else 0.0
         absolute = 2 * kernel.score_error + (0.0 if bound.relative else margin)
-        with np.errstate(all="ignore"):
-            sizes = kernel.largest_sizes() if bound.size else np.ones(1)
-            margins = absolute * sizes + float(np.finfo(job.dtype).tiny)
-        self._absolute_margins = np.broadcast_to(margins, len(job.x))
+        tiny = float(np.finfo(job.dtype).tiny)
+        if bound.size:
+            with np.errstate(all="ignore"):
+                self._absolute_margins = absolute * kernel.largest_sizes() + tiny
+        else:
+            self._absolute_margins = np.full(job.shape[0], absolute + tiny)
 
     def scores(self, rows: slice, columns: slice) -> Array:
         """A block of scores. NaN stands for one that could be anything."""

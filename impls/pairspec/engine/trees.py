@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from pairspec.arrays import Array
+from pairspec.arrays import FLOAT64, Array
 from pairspec.engine import blocks, threads
 from pairspec.engine.kernel import Kernel
 from pairspec.engine.shortlist import Neighbours, best, decide
@@ -47,7 +47,7 @@ class Tree:
     ) -> None:
         self._direct, self._embedding, self._tree, self._x = direct, embedding, tree, x
         self._p = p = embedding.p
-        underflow = underflow_limit(float, 1 if p == math.inf else p)
+        underflow = underflow_limit(FLOAT64, 1 if p == math.inf else p)
         self._absolute_margin = underflow + embedding.error * largest
 
     @classmethod

@@ -1,12 +1,12 @@
 """Keeping sums of squares clear of overflow and underflow."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from pairspec.arrays import Array
+from pairspec.arrays import Array, Dtype
 
 _TRUSTED = 2.0**400
 _FACTOR = 2.0**700
@@ -32,6 +32,7 @@ def with_rescaling(at_scale: Callable[[Any, float], Array]) -> Array:
     return result
 
 
-def underflow_limit(dtype: DTypeLike, power: float) -> float:
+@functools.lru_cache(maxsize=64)
+def underflow_limit(dtype: Dtype, power: float) -> float:
     """The distance below which a sum of such powers may have lost digits to underflow."""
     return cast(float, float(4 * float(np.finfo(dtype).tiny)) ** (1 / power))

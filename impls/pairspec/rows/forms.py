@@ -16,6 +16,9 @@ class Form:
     options: tuple[str, ...] = ()
     """Keywords that say how to read the input. They are not the metric's: no kernel sees them."""
 
+    is_tabular = True
+    """Whether each row is one line of a table, as scikit-learn's samples are."""
+
     def read(self, data: Any, argument: str, options: Params) -> Table:
         return reader.read_rows(data, argument)
 

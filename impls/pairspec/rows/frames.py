@@ -35,8 +35,14 @@ def read(data: Any, argument: str) -> Table | Sequence[Any] | None:
 
 def _from_pandas(frame: Any, argument: str) -> Table | Sequence[Any]:
     names, dtypes = frame.columns.tolist(), set(frame.dtypes)
-    if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):  # No copy, however wide it is.
-        return Table(argument, frame.to_numpy(), tuple(names))
+    # Columns that NumPy holds already are taken all at once, which wide frames need.
+    if dtypes and all(isinstance(dtype, np.dtype) for dtype in dtypes):
+        if len(dtypes) == 1:
+            return Table(argument, frame.to_numpy(), tuple(names))
+        if all(dtype.kind in "biuf" for dtype in dtypes):
+            values = frame.to_numpy(np.result_type(*dtypes))
+            if not lossless.may_be_rounded(values):
+                return Table(argument, values, tuple(names))
     # Narwhals refuses a name that is repeated.
     numbered = frame.set_axis(range(len(names)), axis=1)
     return _from_columns(nw.from_native(numbered, eager_only=True), names, argument)

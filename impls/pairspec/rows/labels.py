@@ -21,20 +21,35 @@ class _Numbered(Rows):
     """The number of each label."""
 
 
+def _is_hashable(label: object) -> bool:
+    try:
+        hash(label)
+    except TypeError:
+        return False
+    return True
+
+
 def _numbered(table: Table) -> _Numbered:
     flat = table.values.ravel().tolist()
+
+    def where(label: object) -> str:
+        at = next(i for i, other in enumerate(flat) if other is label)
+        return table.where(*divmod(at, table.values.shape[1]))
+
     try:
-        labels = dict.fromkeys(flat)
-    except TypeError as error:
-        at = next((i for i, label in enumerate(flat) if not isinstance(label, Hashable)), 0)
-        where = table.where(*divmod(at, table.values.shape[1]))
-        raise TypeError(f"{where}: labels must be hashable: {error}") from None
+        labels = list(dict.fromkeys(flat))
+    except TypeError:
+        labels = [next(label for label in flat if not _is_hashable(label))]
+        if not is_missing(labels[0]):
+            kind = type(labels[0]).__name__
+            raise TypeError(
+                f"{where(labels[0])}: a label must be hashable, unlike a {kind}"
+            ) from None
     for label in labels:
         if isinstance(label, complex) or is_missing(label) or label in (math.inf, -math.inf):
-            at = next(i for i, other in enumerate(flat) if other is label)
-            where = table.where(*divmod(at, table.values.shape[1]))
             raise ValueError(
-                f"{where}: found {label}, but a label cannot be missing, NaN, infinity or complex"
+                f"{where(label)}: found {label}, but a label cannot be missing, NaN, infinity or "
+                "complex"
             )
     codes = {label: number for number, label in enumerate(labels)}
     values = np.fromiter(map(codes.__getitem__, flat), np.min_scalar_type(len(codes)), len(flat))

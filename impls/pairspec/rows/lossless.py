@@ -22,10 +22,15 @@ def exceeds_float64(values: Array) -> bool:
     return max(int(values.max()), -int(values.min())) > EXACT_INTEGERS
 
 
+def may_be_rounded(values: Array) -> bool:
+    """Whether these are floats that may have been integers too large for them."""
+    return bool(values.dtype == np.float64 and (np.abs(values) >= EXACT_INTEGERS).any())
+
+
 def is_missing(value: Any) -> bool:
     """Whether an object is None, NaN, or another library's mark for no value."""
-    if isinstance(value, np.ndarray):
-        return bool(np.ma.is_masked(value))
+    if hasattr(value, "__len__"):  # A container is not missing, but NumPy's mark passes for one.
+        return value is np.ma.masked
     try:
         return value is None or bool(value != value)
     except (TypeError, ArithmeticError):  # pandas.NA and a signalling Decimal refuse comparison.
@@ -35,8 +40,9 @@ def is_missing(value: Any) -> bool:
 def from_scalars(nested: Sequence[Any]) -> Array:
     """An array of a list of single values, or of a list of such lists."""
     array = np.asarray(nested)
-    may_be_rounded = array.dtype == np.float64 and (np.abs(array) >= EXACT_INTEGERS).any()
-    return np.array(nested, dtype=object) if may_be_rounded or array.dtype.kind in "US" else array
+    if may_be_rounded(array) or array.dtype.kind in "US":
+        return np.array(nested, dtype=object)
+    return array
 
 
 def as_objects(array: Array) -> Array:

@@ -45,6 +45,8 @@ class Rows:
         return cast(T, self._derived[name])
 
     def contiguous(self, dtype: DTypeLike) -> Array:
+        if self.values.dtype == dtype and self.values.flags.carray:
+            return self.values
         return self.derived(np.dtype(dtype), lambda: numbers.contiguous(self.values, dtype))
 
     def require_finite(self) -> None:

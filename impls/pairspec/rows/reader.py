@@ -16,6 +16,7 @@ from pairspec.rows import lossless
 from pairspec.rows.names import require_equal
 from pairspec.rows.table import Names, Table
 
+_NUMBERS = frozenset(map(np.dtype, "?bBhHiIqQefd"))
 _PLAIN = {list, tuple, range, int, float, bool, str, type(None)}
 
 
@@ -34,11 +35,13 @@ def unpack(data: Any, argument: str) -> Table | Sequence[Any]:
     """The table of an array or a frame, or the items of a container, which may differ in shape."""
     if type(data) is np.ndarray:
         found: Table | Sequence[Any] = Table(argument, data)
+        if data.dtype in _NUMBERS:
+            return found
     elif isinstance(data, Sequence) and not isinstance(data, str | bytes | memoryview):
         return data
     else:
         found = _from_library(data, argument)
-    if not isinstance(found, Table) or found.values.dtype.kind in "biu":
+    if not isinstance(found, Table):
         return found
     if _is_column_of_vectors(found.values) and found.missing is None:
         return found.values.ravel().tolist()

@@ -134,15 +134,26 @@ def _from_tables(tables: Sequence[Table], argument: str, channels_first: bool) -
 _AXES = f"A series is (time, channels), or with {CHANNELS_FIRST}=True, (channels, time)"
 
 
+def _are_alike_and_of_one_channel(items: Sequence[Any]) -> bool:
+    if set(map(type, items)) != {np.ndarray}:
+        return False
+    dtype = items[0].dtype
+    return dtype.kind in "biuf" and all(s.ndim == 1 and s.size and s.dtype == dtype for s in items)
+
+
 class SeriesForm(Form):
     options = (CHANNELS_FIRST,)
+    is_tabular = False
 
     def read(self, data: Any, argument: str, options: Params) -> Table:
-        unpacked = reader.unpack(data, argument)
+        unpacked, channels_first = reader.unpack(data, argument), _channels_first(options)
         if isinstance(unpacked, Table):
-            return _from_array(unpacked, _channels_first(options))
+            return _from_array(unpacked, channels_first)
+        if _are_alike_and_of_one_channel(unpacked):  # The common case, in one step.
+            steps, _ = _time_first(reader.read(np.concatenate(unpacked), argument), 0, False)
+            return _end_to_end(steps, np.array(list(map(len, unpacked)), np.int64), None)
         tables = [reader.read(item, f"{argument}[{i}]") for i, item in enumerate(unpacked)]
-        return _from_tables(tables, argument, _channels_first(options))
+        return _from_tables(tables, argument, channels_first)
 
     def read_one(self, data: Any, argument: str, options: Params) -> Table:
         table = reader.read(data, argument)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def _aligned_but_for_the_mean(d: Draw) -> Array:
 def _far_from_their_means(d: Draw) -> Array:
     rows = families.far_apart(d)
     high, low = rows[0, 0], rows[-1, 0]
-    return np.where(families.ones_and_twos(d) == 1, high, low)
+    return cast(Array, np.where(families.ones_and_twos(d) == 1, high, low))
 
 
 class Profiles(Sampler):

@@ -9,11 +9,10 @@ kernels.py   how a kernel chooses plans; then one file for each family of metric
 
 import functools
 
-from pairspec.backends.numba import counts, dtw, norms, standardised
+from pairspec.backends.numba import counts, dtw, norms, recipe, standardised
 from pairspec.backends.numba.haversine import Haversine
 from pairspec.backends.numba.inner_product import InnerProduct
 from pairspec.backends.numba.kernels import Compiled, Direct
-from pairspec.backends.numba.recipe import LARGEST_GAP, SUM_OF_GAPS, SUM_OF_SQUARES
 from pairspec.engine.backend import Backend
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import KernelFactory, Use
@@ -21,9 +20,9 @@ from pairspec.engine.small import SmallCall
 
 KERNELS: dict[str, KernelFactory] = {
     "euclidean": norms.Euclidean.of(norms.ROOT_OF_SQUARES),
-    "sqeuclidean": norms.Euclidean.of(SUM_OF_SQUARES),
-    "manhattan": norms.Manhattan.of(SUM_OF_GAPS),
-    "chebyshev": Direct.of(LARGEST_GAP),
+    "sqeuclidean": norms.Euclidean.of(recipe.SUM_OF_SQUARES),
+    "manhattan": norms.Manhattan.of(recipe.SUM_OF_GAPS),
+    "chebyshev": Direct.of(recipe.LARGEST_GAP),
     "minkowski": norms.minkowski,
     "negative_inner_product": InnerProduct,
     "cosine": standardised.any_cosine,

@@ -10,7 +10,7 @@ from pairspec.arrays import FLOAT32, FLOAT64, Array, Dtype
 from pairspec.backends.numba import coarse, rowwise
 from pairspec.backends.numba.kernels import Sampled
 from pairspec.backends.numba.norms import SQUARES_BY_PRODUCT
-from pairspec.backends.numba.plan import Operand, Plan
+from pairspec.backends.numba.plan import Operand, Plan, clear_of_underflow
 from pairspec.backends.numba.recipe import (
     SUM_OF_PRODUCTS,
     SUM_OF_SQUARES,
@@ -86,17 +86,8 @@ UNITS = replace(SUM_OF_SQUARES, finish=_unless_rounded_away).then("unit rows", _
 UNITS_BY_PRODUCT = SQUARES_BY_PRODUCT.then("unit rows by product", _halved)
 
 
-def listed(plan: Plan, i: Array, j: Array) -> Array:
-    """The pairs of a plan of `THREE_PRODUCTS`, with the small distances recomputed."""
-    values = plan.listed(i, j)
-    small = np.flatnonzero(np.isnan(values))
-    if len(small):
-        values[small] = careful(plan).listed(i[small], j[small])
-    return values
-
-
-def careful(plan: Plan) -> Plan:
-    return replace(plan, recipe=CAREFUL).distrusting_underflow(FLOAT64)
+def careful(x: Array, y: Array) -> Plan:
+    return Plan(CAREFUL, x, y, trusted_from=clear_of_underflow(FLOAT64))
 
 
 class Cosine(Sampled):
@@ -109,13 +100,13 @@ class Cosine(Sampled):
         return self.plan(THREE_PRODUCTS)
 
     def careful_plan(self) -> Plan:
-        return careful(self.row_by_row())
+        return careful(*self.job.contiguous(self.word))
 
     def small_call(self) -> SmallCall | None:
         return self.small_call_by(self.careful_plan())
 
     def pairs(self, i: Array, j: Array) -> Array:
-        return listed(self.row_by_row(), i, j)
+        return self.row_by_row().listed(i, j, then=self.careful_plan())
 
     def _inverse_norms(self, rows: Array, dtype: Dtype = FLOAT64) -> Array:
         return 1 / np.sqrt(rowwise.squared_norms(rows, dtype, self.job.workers))
@@ -145,7 +136,7 @@ class Cosine(Sampled):
         if plan is None or plan.of_x is None or plan.of_y is None or plan.of_y.all():
             return plan
         # Two zero rows are at 0 instead, so where they can meet, those of x are left marked.
-        return replace(plan, of_x=np.where(plan.of_x, plan.of_x, np.nan))
+        return plan._replace(of_x=np.where(plan.of_x, plan.of_x, np.nan))
 
     def _on_unit_rows(self) -> Plan:
         """Where many rows are nearly parallel: half the squared distance of centred unit rows."""
@@ -158,10 +149,12 @@ class Cosine(Sampled):
             return Operand(units, rowwise.squared_norms(units, job.dtype, job.workers))
 
         rounding = 2.0**-14 if job.dtype == FLOAT32 else 0.0
-        direct = replace(
-            self.plan(UNITS), constant=angles.ceiling(job.x, job.y), trusted_from=rounding
+        direct = self.plan(UNITS)._replace(
+            constant=angles.ceiling(job.x, job.y), trusted_from=rounding
         )
-        product = replace(direct, recipe=UNITS_BY_PRODUCT).distrusting_underflow(job.dtype)
+        product = direct._replace(
+            recipe=UNITS_BY_PRODUCT, trusted_from=clear_of_underflow(job.dtype)
+        )
         if self.shortcut_pays(16) and (plan := self.if_few_marks(product, "unit rows", centred)):
             return plan
         return self.prepared(direct, "unit rows", centred)

@@ -179,7 +179,7 @@ class WeightedLabels(Planned):
 
     def small_call(self) -> SmallCall | None:
         plan = self.row_by_row()
-        return self.small_call_by(replace(plan, recipe=with_exact_zeros(plan.recipe)))
+        return self.small_call_by(plan._replace(recipe=with_exact_zeros(plan.recipe)))
 
 
 def hamming(job: Job, use: Use) -> Kernel:

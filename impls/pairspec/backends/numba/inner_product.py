@@ -10,7 +10,7 @@ import numpy as np
 from pairspec.arrays import FLOAT64, Array
 from pairspec.backends.numba import coarse, rowwise
 from pairspec.backends.numba.kernels import Sampled
-from pairspec.backends.numba.plan import Operand, Plan
+from pairspec.backends.numba.plan import Operand, Plan, clear_of_underflow
 from pairspec.backends.numba.recipe import SUM_OF_PRODUCTS, Given, Recipe, Sums, in_range, trust
 from pairspec.backends.numba.simd import Vec
 from pairspec.engine.job import Job
@@ -34,6 +34,7 @@ NEGATED = replace(
     name="negated products",
     finish=lambda s, g: trust(in_range(abs(s[0]), g), 0 - s[0]),
 )
+IN_FLOAT64 = replace(NEGATED, name="negated products in float64", double=True)
 CAREFUL = Recipe(
     "careful products", _careful_step, _careful_finish, (operator.add,) * 3, double=True
 )
@@ -44,16 +45,20 @@ class InnerProduct(Sampled):
         super().__init__(job, use, NEGATED)
 
     def row_plan(self) -> Plan:
-        return self.plan(NEGATED)
+        if self.use is Use.BLOCKS:
+            return self.plan(NEGATED)
+        return self.careful_plan()._replace(recipe=IN_FLOAT64)
 
     def careful_plan(self) -> Plan:
-        return self.plan(CAREFUL).distrusting_underflow(FLOAT64)
+        return Plan(
+            CAREFUL, *self.job.contiguous(self.word), trusted_from=clear_of_underflow(FLOAT64)
+        )
 
     def small_call(self) -> SmallCall | None:
         return self.small_call_by(self.careful_plan())
 
     def pairs(self, i: Array, j: Array) -> Array:
-        return self.careful_plan().listed(i, j)
+        return self.row_by_row().listed(i, j, then=self.careful_plan())
 
     def tile_plan(self) -> Plan:
         job = self.job
@@ -74,6 +79,8 @@ class InnerProduct(Sampled):
         return rows.derived(("norms", self.word), compute)
 
     def largest_sizes(self) -> Array:
+        if self.tiles is None:  # Its scores are then the very values that decide, but rounded.
+            return np.zeros(self.job.shape[0])
         sizes = self._norms(self.job.x) * self._norms(self.job.y).max()
         return cast(Array, sizes) if np.isfinite(sizes).all() else super().largest_sizes()
 

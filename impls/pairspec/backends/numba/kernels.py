@@ -12,13 +12,12 @@ a block ──▶ tile plan, or with few rows the row plan
 import functools
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 
 import numpy as np
 
 from pairspec.arrays import FLOAT32, FLOAT64, Array, Dtype
 from pairspec.backends.numba import drivers, processor, rowwise
-from pairspec.backends.numba.plan import LONG_ROW, Operand, Plan
+from pairspec.backends.numba.plan import LONG_ROW, Operand, Plan, clear_of_underflow
 from pairspec.backends.numba.recipe import (
     Recipe,
     on_wide_integers,
@@ -28,7 +27,6 @@ from pairspec.backends.numba.recipe import (
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
 from pairspec.engine.small import SmallCall
-from pairspec_reference.parameters import column_values
 
 Prepare = Callable[[Array], Operand]
 
@@ -111,11 +109,13 @@ class Planned(Compiled):
         dtype = self.job.dtype
         if plan.x.itemsize > dtype.itemsize:
             return None
-        return replace(plan, x=plan.x.astype(dtype)).row_function(dtype)
+        return plan._replace(x=plan.x.astype(dtype)).row_function(dtype)
 
 
 def _per_column(job: Job) -> Array | None:
-    return next(iter(column_values(job.params).values()), None)
+    """A recipe can be given one parameter of the columns."""
+    parameters = job.metric.column_parameters
+    return job.params[parameters[0].name] if parameters else None
 
 
 def _are_normal(values: Array | None, dtype: Dtype) -> bool:
@@ -162,7 +162,9 @@ class Direct(Planned):
                 per_column = per_column.astype(complex).view(float)
         else:
             x, y = self.job.contiguous(self.word)
-        return Plan(recipe, x, y, self.constant, 0.0, per_column).distrusting_underflow(x.dtype)
+        return Plan(
+            recipe, x, y, self.constant, clear_of_underflow(x.dtype, per_column), per_column
+        )
 
     def row_plan(self) -> Plan:
         checked = with_exact_zeros if self.job.metric.has_zero_diagonal else showing_non_finite
@@ -200,7 +202,7 @@ class Sampled(Direct):
         """The plan's block on a sample of x against one of y."""
         x, y = rowwise.sample(self.job.x.contiguous(self.word), 0), self.sample_of_y()
         rows, block = np.concatenate([x, y]), np.empty((len(x), len(y)), self.job.dtype)
-        plan = replace(plan, x=rows, y=rows)
+        plan = plan._replace(x=rows, y=rows)
         if prepare is not None:
             operand = prepare(rows)
             plan = plan.on(operand, operand)
@@ -219,5 +221,5 @@ class Sampled(Direct):
         if (many_pairs or self.worth_a_sample()) and np.isnan(self.trial(plan)).sum() > 1:
             lightest = 1.0 if self.per_column is None else min(1.0, self.per_column.min())
             if smallest_term() * lightest >= plan.trusted_from:
-                return replace(plan, trusted_from=0.0)
+                return plan._replace(trusted_from=0.0)
         return plan

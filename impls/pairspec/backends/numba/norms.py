@@ -73,7 +73,7 @@ class Manhattan(Sampled):
             ("largest norm", self.word),
             lambda rows: float(each_row(rows.contiguous(self.word), SUM_OF_GAPS).max()),
         )
-        plan = replace(plan, trusted_from=plan.trusted_from + sum(largest) / 8)
+        plan = plan._replace(trusted_from=plan.trusted_from + sum(largest) / 8)
         return self.if_few_marks(plan, "sums", lambda rows: Operand(rows, each_row(rows, _ROW_SUM)))
 
 

@@ -1,7 +1,6 @@
 """A plan: a recipe, and all that it is run on."""
 
 import functools
-from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -16,6 +15,12 @@ LONG_ROW = 4096
 """Beyond this many columns, a tile adds up its running sums in float64 whatever the dtype."""
 
 
+def clear_of_underflow(dtype: Dtype, weights: Array | None = None) -> float:
+    """The least sum that cannot have lost digits to underflow, before or after weighting."""
+    limit = underflow_limit(dtype, 1)
+    return limit if weights is None else limit * max(1.0, float(weights.max()))
+
+
 class Operand(NamedTuple):
     """One input as a tile reads it."""
 
@@ -24,8 +29,7 @@ class Operand(NamedTuple):
     """One for each row, in the dtype in which a tile is finished: `Given.of_x` or `Given.of_y`."""
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """`Given` says what the fields mean to the recipe."""
 
     recipe: Recipe
@@ -38,12 +42,7 @@ class Plan:
     of_y: Array | None = None
 
     def on(self, x: Operand, y: Operand) -> "Plan":
-        return replace(self, x=x.words, y=y.words, of_x=x.numbers, of_y=y.numbers)
-
-    def distrusting_underflow(self, dtype: Dtype) -> "Plan":
-        """With sums marked that may have underflowed in this dtype, before or after weighting."""
-        growth = 1.0 if self.per_column is None else max(1.0, float(self.per_column.max()))
-        return replace(self, trusted_from=underflow_limit(dtype, 1) * growth)
+        return Plan(self.recipe, x.words, y.words, *self._given, x.numbers, y.numbers)
 
     @property
     def _variant(self) -> tuple[Recipe, bool, Dtype]:
@@ -75,5 +74,9 @@ class Plan:
         function = drivers.recompute(*self._variant, out.dtype)
         return cast(bool, function(*self._given, self.x[rows], self.y[columns], upper, out))
 
-    def listed(self, i: Array, j: Array) -> Array:
-        return cast(Array, drivers.listed(*self._variant)(*self._given, self.x, self.y, i, j))
+    def listed(self, i: Array, j: Array, then: "Plan | None" = None) -> Array:
+        """The pairs (x[i], y[j]) in float64. Another plan may then recompute those marked."""
+        values: Array = drivers.listed(*self._variant)(*self._given, self.x, self.y, i, j)
+        if then is not None and len(marked := np.flatnonzero(np.isnan(values))):
+            values[marked] = then.listed(i[marked], j[marked])
+        return values

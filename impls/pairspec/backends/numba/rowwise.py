@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pairspec.arrays import Array, Dtype
-from pairspec.backends.numba.plan import Plan
+from pairspec.backends.numba.plan import Plan, clear_of_underflow
 from pairspec.backends.numba.processor import array, compile_cached
 from pairspec.backends.numba.recipe import SUM_OF_SQUARES, Recipe, with_exact_zeros
 from pairspec.engine import threads
@@ -51,7 +51,7 @@ def norms(
     if centre is not None:
         origin[0] = centre
     result = np.empty((1, len(rows)), dtype)
-    plan = Plan(recipe, origin, rows, per_column=weights).distrusting_underflow(result.dtype)
+    plan = Plan(recipe, origin, rows, 0.0, clear_of_underflow(result.dtype, weights), weights)
     fill = plan.row_function(result.dtype)
     in_parts(lambda part: fill(origin, rows[part], result[:, part]), rows, workers)
     result[result > np.finfo(result.dtype).max / 8] = np.nan

@@ -15,7 +15,7 @@ from pairspec.arrays import FLOAT64, Array, Dtype
 from pairspec.backends.numba import cosine, processor, rowwise
 from pairspec.backends.numba.kernels import Compiled, has_enough_rows_for_tiles
 from pairspec.backends.numba.loops import pair
-from pairspec.backends.numba.plan import Plan
+from pairspec.backends.numba.plan import Plan, clear_of_underflow
 from pairspec.backends.numba.processor import array, compile_cached
 from pairspec.backends.numba.recipe import LARGEST_GAP, Recipe
 from pairspec.backends.numba.simd import literal
@@ -109,7 +109,9 @@ class Standardised(Compiled):
                 theirs = self._standardise(y, np.arange(c.start, c.stop) + columns.start, y.dtype)
                 plan, whole = _cosine_plan(ours, theirs), slice(None)
                 if plan.fill_by_rows(whole, whole, out[r, c]):
-                    marked |= cosine.careful(plan).recompute(whole, whole, out[r, c], upper=False)
+                    marked |= cosine.careful(ours, theirs).recompute(
+                        whole, whole, out[r, c], upper=False
+                    )
         return marked
 
     def pairs(self, i: Array, j: Array) -> Array:
@@ -120,14 +122,15 @@ class Standardised(Compiled):
                 self._standardise(x, rows, FLOAT64),
                 self._standardise(y, j[part], FLOAT64),
             )
-            result[part] = cosine.listed(_cosine_plan(ours, theirs), row_of, np.arange(len(theirs)))
+            plan, careful = _cosine_plan(ours, theirs), cosine.careful(ours, theirs)
+            result[part] = plan.listed(row_of, np.arange(len(theirs)), then=careful)
         return result
 
     def small_call(self) -> SmallCall:
         dtype, weights, roots = self.job.dtype, self._weights, self._roots
         standardise = _standardiser(self._centred, dtype, dtype)
         example = np.empty((0, 1), dtype)
-        finish = cosine.careful(_cosine_plan(example, example)).row_function(dtype)
+        finish = cosine.careful(example, example).row_function(dtype)
 
         def call(x: Array, y: Array, out: Array) -> Any:
             ours, theirs = np.empty_like(x), np.empty_like(y)
@@ -139,7 +142,7 @@ class Standardised(Compiled):
 
 
 def _cosine_plan(x: Array, y: Array) -> Plan:
-    return Plan(cosine.THREE_PRODUCTS, x, y).distrusting_underflow(x.dtype)
+    return Plan(cosine.THREE_PRODUCTS, x, y, trusted_from=clear_of_underflow(x.dtype))
 
 
 def _plain_cosine(job: Job, x: Rows, y: Rows) -> Job:
