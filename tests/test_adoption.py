@@ -125,7 +125,7 @@ def test_a_backend_gets_weights_only_if_it_names_or_declares_them(install):
         pairspec.cdist(ROWS, w=[1, 2], backend="theirs")
     report = check(backend, level="basic", isolate=False)
     assert report.not_exercised == [("euclidean", "w")]
-    assert "Not exercised, since the target does not name them: w of euclidean." in str(report)
+    assert "Not exercised: w of euclidean." in str(report)
     assert "weights" not in {result.check for result in report.results}
 
     backend.cdist = lambda x, y, metric, w=None: pairspec.cdist(x, y, w=w)

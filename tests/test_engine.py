@@ -141,6 +141,23 @@ def test_progress(capsys):
     assert "100%" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"metric": "correlation"}, {"metric": "negative_dot"}, {"w": np.linspace(1, 2, 256)}],
+    ids=["correlation", "inner product", "weights"],
+)
+def test_the_memory_rule_on_a_large_input(backend, options):
+    y = np.asfortranarray(np.random.default_rng(0).standard_normal((60_000, 256)))
+    pairspec.nearest(y[:8], y[:999], 3, backend=backend, **options)
+    tracemalloc.start()
+    try:
+        pairspec.nearest(y[:8], y, 3, backend=backend, **options)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak <= 2 * y.nbytes + 64 * 2**20
+
+
 @pytest.mark.parametrize("operation", ["nearest", "within", "pdist", "cdist"])
 @pytest.mark.parametrize("data", ["noise", "equal"])
 def test_the_memory_rule(backend, operation, data):

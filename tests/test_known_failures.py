@@ -58,6 +58,13 @@ def test_a_known_failure_is_replayed_and_not_shrunk():
     assert calls[1] < calls[0] - 100
 
 
+def test_a_failure_by_integer_wrap_can_be_recorded(tmp_path):
+    options = {"dtype": "uint8", "known_failures": tmp_path / "known.toml", "isolate": False}
+    check(zoo.unsigned_wrap, "manhattan", update_known_failures=True, **options)
+    report = check(zoo.unsigned_wrap, "manhattan", **options)
+    assert (report.passed, report.reached()) == (True, "basic")
+
+
 def test_it_hides_no_failure_at_a_lower_level():
     report = judged(zoo.seam_of_a_tile, STORED)
     assert "euclidean.large" in [

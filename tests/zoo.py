@@ -666,6 +666,45 @@ def normalises_the_weights_in_place(x, y, w=None):
     return d
 
 
+def _weights_ignored_if(condition):
+    def target(x, y, w=None):
+        return right(x, y, w=None if w is None or condition(x, w) else w)
+
+    return target
+
+
+for _name, _condition in {
+    "a_mask_is_ignored": lambda x, w: np.isin(w, (0, 1)).all(),
+    "weights_near_1_are_ignored": lambda x, w: np.allclose(w, 1),
+    "weights_are_ignored_on_many_rows": lambda x, w: len(x) > 1000,
+    "weights_are_ignored_in_fortran_order": lambda x, w: not x.flags.c_contiguous,
+}.items():
+    FAULTY[_name] = Animal(
+        _weights_ignored_if(_condition), "euclidean", "none", {"dtype": "float64"}
+    )
+
+
+@faulty("euclidean", "none", dtype="float64")
+def shares_are_scaled_up(x, y, w=None):
+    return right(x, y, w=w * len(w) if w is not None and np.isclose(w.sum(), 1) else w)
+
+
+@faulty("manhattan", "basic", dtype="float64")
+def small_weights_count_as_0(x, y, w=None):
+    if w is not None and w.max() <= 1e-8:
+        return 0 * right(x, y, "manhattan", w=w)
+    return right(x, y, "manhattan", w=w)
+
+
+@faulty("cosine", "accurate", dtype="float64")
+def zero_vectors_found_before_columns_are_left_out(x, y, w=None):
+    d = right(x, y, "cosine", w=w)
+    if w is not None:
+        hidden = [a.any(1) & ~a[:, w > 0].any(1) for a in (x, y)]
+        d[np.ix_(*hidden)] = 1
+    return d
+
+
 # Correlation and the inner product
 
 

@@ -64,7 +64,7 @@ class ColumnParameter:
     samples: Mapping[str, Sample]
     """The kinds of value that every implementation is tried on, by name."""
     extremes: Mapping[str, Sample] = field(default_factory=dict)
-    """Further kinds, from the ends of float64, which only `robust` covers."""
+    """Further kinds, of any magnitude, which `basic` does not cover."""
     title: str = ""
     """A word for it, if its name is a mere letter. The harness names its check by this."""
     required: bool = False
@@ -124,6 +124,10 @@ def _some_zeros(rng: np.random.Generator, width: int) -> Array:
     return weights
 
 
+def _mask(rng: np.random.Generator, width: int) -> Array:
+    return rng.permutation(np.arange(width) % 2 == 0)
+
+
 WEIGHTS = ColumnParameter(
     "w",
     "a weight for each column, 1 if none is given; a column of weight 0 is left out, whatever it "
@@ -136,8 +140,16 @@ WEIGHTS = ColumnParameter(
         "some weights of 0": _some_zeros,
         "uneven weights": lambda rng, width: 10 ** rng.uniform(-4, 4, width),
         "equal weights": lambda rng, width: np.full(width, 0.3),
+        "weights of 0 and 1": _mask,
+        "weights that sum to 1": lambda rng, width: rng.dirichlet(np.full(width, 3)),
+        "weights with a mean of 1": lambda rng, width: width * rng.dirichlet(np.full(width, 3)),
+        "weights near 1": lambda rng, width: 1 + rng.uniform(1e-10, 1e-9, width),
     },
     extremes={
+        "small weights": lambda rng, width: 10 ** rng.uniform(-8.9, -8.1, width),
+        "large weights": lambda rng, width: 10 ** rng.uniform(8.1, 8.9, width),
+        "very small weights": lambda rng, width: 10 ** rng.uniform(-29, -20, width),
+        "very large weights": lambda rng, width: 10 ** rng.uniform(20, 29, width),
         "tiny weights": lambda rng, width: 10 ** rng.uniform(-320, -295, width),
         "huge weights": lambda rng, width: 10 ** rng.uniform(300, 308, width),
         "weights beyond float32": lambda rng, width: 10 ** rng.uniform(-60, 60, width),

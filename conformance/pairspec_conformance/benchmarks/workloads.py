@@ -136,7 +136,9 @@ def _all() -> dict[str, Workload]:
             if not parameter.required:
                 kind = f"with {parameter.title or parameter.name}"
                 per_column = (*usual[0].per_column, parameter.name)
-                workloads.append(replace(usual[0], kind=kind, per_column=per_column))
+                # Fewer rows, since SciPy takes some weighted metrics pair by pair in Python.
+                smaller = plain(metric, (301, 307, 45), "float64")
+                workloads.append(replace(smaller, kind=kind, per_column=per_column))
     return {workload.name: workload for workload in workloads}
 
 

@@ -11,11 +11,9 @@ from pairspec_conformance.cases.builder import Builder
 from pairspec_conformance.cases.case import Case, Growth
 from pairspec_conformance.cases.families import Family
 from pairspec_conformance.cases.layouts import EXOTIC_LAYOUTS, LAYOUTS
-from pairspec_conformance.cases.samplers.sampler import Arrangement
 from pairspec_reference.laws import ZERO_DIAGONAL
 from pairspec_reference.levels import Level
-from pairspec_reference.parameters import ColumnParameter, for_columns
-from pairspec_reference.spaces.series import SLOPE, WINDOW
+from pairspec_reference.parameters import for_columns
 
 BASIC, ACCURATE, ROBUST = Level
 Cases = Iterator[tuple[Level, Case | None]]
@@ -24,9 +22,9 @@ Source = Callable[[Builder], Iterable[tuple[Level, Case | None]]]
 
 # Sizes lie just past round numbers, and n × m × d stays small enough for a target that broadcasts.
 _TALL, _BROAD, _SQUARE = Growth(1031, 37), Growth(35, 2053), Growth(261, 259)
-_DEEP, _BULKY = Growth(70, 131, 133), Growth(301, 263, 131)
-_SHAPES = (
-    _DEEP,
+DEEP, BULKY = Growth(70, 131, 133), Growth(301, 263, 131)
+SHAPES = (
+    DEEP,
     Growth(3, 2, 4133, "tail"),
     _TALL,
     _BROAD,
@@ -42,14 +40,13 @@ _SHAPES = (
     Growth(2, 66001),
     Growth(66001, 2),
 )
-_SHAPES_WITH_COLUMNS = (_BULKY, _SHAPES[1], Growth(1, 5003, 17), Growth(19, 21, 1031), _SQUARE)
 
 
 def small(level: Level, family: Family, thorough: int, light: int) -> Source:
     return lambda b: ((level, case) for case in b.cases(family, thorough, light))
 
 
-def _hard_families(b: Builder) -> list[tuple[Level, Family]]:
+def hard_families(b: Builder) -> list[tuple[Level, Family]]:
     """Those that a fast path for large input is most likely to get wrong."""
     if b.dtype.startswith("float"):
         accurate = [(ACCURATE, family) for family in (f.near_duplicates, f.offset, f.scales)]
@@ -77,31 +74,10 @@ def formula(b: Builder) -> Cases:
             yield BASIC, case
 
 
-_PLAIN_AND_SHIFTED = (f.plain, f.plain, f.shifted, f.shifted)
-
-
-def unequal_lengths(b: Builder) -> Cases:
-    ragged = Arrangement(ragged=True)
-    for turn, family in zip(b.turns(24, 2), itertools.cycle(_PLAIN_AND_SHIFTED)):
-        yield BASIC, b.case(family, turn, (2, 2, 7), arrangement=ragged)
-    # A window is lopsided between unequal lengths, which shows only while it is narrow.
-    if WINDOW.name in b.free:
-        no_slope = {SLOPE.name: None} if SLOPE.name in b.free else {}
-        for turn, window in zip(b.turns(24, 0), itertools.cycle((0, 1, 2))):
-            case = b.case(f.plain, 10 * turn, (2, 2, 10), arrangement=ragged)
-            yield BASIC, replace(case, params={**case.params, WINDOW.name: window, **no_slope})
-
-
-def channels(b: Builder) -> Cases:
-    families, counts = itertools.cycle(_PLAIN_AND_SHIFTED), itertools.cycle((2, 3, 1))
-    for turn, family, count in zip(b.turns(8, 2), families, counts, strict=False):
-        yield BASIC, b.case(family, turn, (2, 2, 7), arrangement=Arrangement(count))
-
-
 def degenerate(b: Builder) -> Cases:
     """Zero rows are special to some metrics only; the runner raises those cases to `robust`."""
     yield from small(ACCURATE, f.degenerate, 4, 2)(b)
-    yield ACCURATE, b.grown(f.degenerate, 0, _DEEP)
+    yield ACCURATE, b.grown(f.degenerate, 0, DEEP)
     if b.thorough:
         yield ACCURATE, b.grown(f.degenerate, 4, _TALL)
 
@@ -132,7 +108,7 @@ def for_claims(b: Builder) -> Cases:
 
 
 def itself(b: Builder) -> Cases:
-    hard = _hard_families(b) if b.thorough else _hard_families(b)[:1]
+    hard = hard_families(b) if b.thorough else hard_families(b)[:1]
     for level, family in (BASIC, f.plain), *hard:
         for turn, columns in zip(b.turns(2, 1), itertools.cycle((2, 3, 4, 5))):
             yield level, replace(b.case(family, turn, (3, 1, columns)), y=None)
@@ -150,27 +126,29 @@ def layouts(b: Builder) -> Cases:
         yield level, replace(b.case(f.plain, turn, (3, 2, 4)), layout=layout)
         if not b.thorough:
             continue
+        for weighted in b.with_optional_columns():
+            yield level, replace(weighted.case(f.plain, 0, (3, 2, 4)), layout=layout)
         if grown := b.grown(f.plain, turn, Growth(67, 131, 35)):
             yield level, replace(grown, layout=layout)
         if layout in ("fortran", "sliced", "strided"):
-            for level, family in _hard_families(b):
+            for level, family in hard_families(b):
                 yield level, replace(b.case(family, turn, (2, 2, 3)), layout=layout)
 
 
 def mixed(b: Builder) -> Cases:
     for turn, side in zip(b.turns(4, 0), itertools.cycle("xy")):
         whole = replace(b, dtype="int64").case(f.grid, turn, (2, 2, 3)).x
-        case = b.case(f.plain, 5 * turn, (2, 2, 3), params_turn=turn)
+        case = b.case(f.plain, f.TURNS_TO_NOISE * turn, (2, 2, 3), params_turn=turn)
         yield ACCURATE, replace(case, **{side: whole})
 
 
 def large(b: Builder) -> Cases:
-    shapes = _SHAPES if b.thorough and b.dtype != "str" else _SHAPES[:4]
+    shapes = SHAPES if b.thorough and b.dtype != "str" else SHAPES[:4]
     for turn, growth in enumerate(shapes * b.effort):
         yield BASIC, b.grown(f.plain, turn, growth)
     if b.dtype in ("float64", "float32"):
-        yield BASIC, b.grown(f.plain, 0, _BULKY)
-        yield ACCURATE, b.grown(f.offset, 3, _BULKY)
+        yield BASIC, b.grown(f.plain, 0, BULKY)
+        yield ACCURATE, b.grown(f.offset, 3, BULKY)
     if b.thorough or b.dtype in ("uint8", "int64"):
         yield BASIC, b.grown(f.spike, 0, Growth(1100, 1, 1101, "spikes"))
     # A counter of 8 or 16 bits, and a sum of 32.
@@ -179,8 +157,8 @@ def large(b: Builder) -> Cases:
         if case := b.grown(f.far_apart, 0, Growth(1, 2, columns)):
             case = b.sampler.with_large_terms(case)
             yield ACCURATE, replace(case, x=case.x[:1])
-    fewer = [_DEEP, _SQUARE, Growth(1030, 9, 131), _BROAD] if b.thorough else [_DEEP]
-    hard = itertools.product(range(b.effort), _hard_families(b), fewer)
+    fewer = [DEEP, _SQUARE, Growth(1030, 9, 131), _BROAD] if b.thorough else [DEEP]
+    hard = itertools.product(range(b.effort), hard_families(b), fewer)
     for turn, (_, (level, family), growth) in enumerate(hard):
         yield level, b.grown(family, turn, growth)
 
@@ -220,12 +198,6 @@ def bad_shapes(b: Builder) -> Cases:
             yield ROBUST, replace(case, params=for_columns(case.params, np.array(columns)))
 
 
-def no_path(b: Builder) -> Cases:
-    if SLOPE.name in b.free:
-        case = b.case(f.plain, 0, (1, 1, 7))
-        yield ROBUST, replace(case, x=case.x[:, :2], params={**case.params, SLOPE.name: 2.0})
-
-
 def memory(b: Builder) -> Cases:
     shape = 4, 5, 6 if b.sampler.costs_the_square else 7
     for turn in range(2 if b.variety() and b.dtype == "float64" else 1):
@@ -240,7 +212,7 @@ def with_ties(*itself: bool) -> Source:
     """For the optional operations. Whether x meets itself follows the given values in turn."""
 
     def source(b: Builder) -> Cases:
-        hard = _hard_families(b)
+        hard = hard_families(b)
         chosen = [(BASIC, f.plain), (ACCURATE, f.grid), (ACCURATE, f.grid), *hard]
         if not b.thorough:
             chosen = [chosen[1], hard[-1]]
@@ -263,41 +235,3 @@ def with_ties(*itself: bool) -> Source:
 
 
 _LARGE_WITH_TIES = ((f.grid, None), (f.near_duplicates, 67), (f.offset, None))
-
-
-def per_column(parameter: ColumnParameter) -> Source:
-    """What the other checks do without it, in brief, and then its extreme values."""
-
-    def source(given: Builder) -> Cases:
-        b = replace(given, per_column={parameter.name: parameter.samples})
-        yield from formula(b)
-        for level, family in _hard_families(b):
-            yield from small(level, family, 10, 2)(b)
-        if b.dtype != "str":
-            yield from small(ACCURATE, f.aligned, 5, 1)(b)
-            yield from small(ACCURATE, f.degenerate, 5, 1)(b)
-        yield BASIC, b.grown(f.plain, 0, _DEEP)
-        if b.thorough:
-            for turn, growth in enumerate(_SHAPES_WITH_COLUMNS, 1):
-                yield BASIC, b.grown(f.plain, turn, growth)
-            yield BASIC, b.grown(f.plain, 1, Growth(133, 133, 67), itself=True)
-            for turn, (level, family) in enumerate(_hard_families(b)):
-                yield level, b.grown(family, turn, _DEEP)
-        if parameter.zero_leaves_out and b.dtype.startswith("float"):
-            yield from _junk_where_left_out(b, parameter.name)
-        if parameter.extremes:
-            b = replace(given, per_column={parameter.name: parameter.extremes})
-            for _, family in (BASIC, f.plain), *_hard_families(b):
-                yield from small(ROBUST, family, 12, 2)(b)
-            for turn in b.turns(len(parameter.extremes), 0):
-                yield ROBUST, b.grown(f.plain, turn, Growth(35, 37, 19))
-
-    return source
-
-
-def _junk_where_left_out(b: Builder, name: str) -> Cases:
-    for turn, junk in enumerate((np.nan, np.inf, float(np.finfo(b.dtype).max))):
-        case = b.case(f.plain, turn, (2, 2, 4))
-        case.params[name][turn], case.params[name][-1] = 0.0, 1.0
-        case.x[:, turn], case.y[:, turn] = junk, -junk
-        yield ROBUST, case

@@ -13,6 +13,8 @@ from pairspec_reference.parameters import Params
 
 T = TypeVar("T")
 
+TURNS_TO_NOISE = 5
+"""On every multiple of so many turns, `plain` gives floats its variant "noise"."""
 HIGH_POWER = 12
 """Beyond this, only small integers keep their powers in range."""
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pairspec_conformance.cases import corpus
+from pairspec_conformance.cases import columns, corpus, series
 from pairspec_conformance.cases import families as f
 from pairspec_conformance.cases.corpus import Source, small
 from pairspec_conformance.cases.samplers import sampler_of
@@ -58,13 +58,13 @@ _VALUES = (
     Check(
         "unequal_lengths",
         "Series of different lengths give the defined value.",
-        corpus.unequal_lengths,
+        series.unequal_lengths,
         special=True,
     ),
     Check(
         "channels",
         "Series of several channels give the defined value.",
-        corpus.channels,
+        series.channels,
         special=True,
     ),
     Check(
@@ -188,7 +188,7 @@ _BEHAVIOUR = (
     Check(
         "no_path",
         "Series that the slope leaves no path between are refused.",
-        corpus.no_path,
+        series.no_path,
         judges.no_distance,
         special=True,
     ),
@@ -237,14 +237,14 @@ def law_check(law: Law) -> Check:
 def _column_check(parameter: ColumnParameter) -> Check:
     words = f"With `{parameter.name}`, every kind of input gives the defined value."
     name = parameter.title or parameter.name
-    return Check(name, words, corpus.per_column(parameter), needs=parameter.name)
+    return Check(name, words, columns.with_parameter(parameter), needs=parameter.name)
 
 
 @functools.cache
 def checks_of(metric: Metric) -> dict[str, Check]:
     laws = (law_check(law) for law in metric.laws if law.holds)
-    columns = map(_column_check, metric.column_parameters)
-    every = (*_VALUES, *columns, *laws, *_BEHAVIOUR, *_OPERATIONS, DATA)
+    of_columns = map(_column_check, metric.column_parameters)
+    every = (*_VALUES, *of_columns, *laws, *_BEHAVIOUR, *_OPERATIONS, DATA)
     special = sampler_of(metric).special_checks
     return {check.name: check for check in every if not check.special or check.name in special}
 

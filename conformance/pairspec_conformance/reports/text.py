@@ -119,5 +119,5 @@ def render(report: Results) -> str:
     parts.append(_levels(report))
     if report.not_exercised:
         names = ", ".join(f"{name} of {metric}" for metric, name in report.not_exercised)
-        parts.append(f"Not exercised, since the target does not name them: {names}.")
+        parts.append(f"Not exercised: {names}. Only a target that takes it by name is given it.")
     return "\n\n".join([*parts, verdict(report)])

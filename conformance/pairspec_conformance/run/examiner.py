@@ -89,11 +89,15 @@ class Examiner:
 
     @staticmethod
     def _first_fault(
-        trial: Trial, check: Check, cases: Iterable[tuple[Level, Case]], judged: list[Level]
+        trial: Trial,
+        check: Check,
+        cases: Iterable[tuple[Level, Case]],
+        judged: list[Level],
+        stored: Case | None = None,
     ) -> Finding | None:
         wrapped: Finding | None = None
         for level, case in cases:
-            if wrapped and level > Level.BASIC:
+            if wrapped and level > Level.BASIC and case is not stored:
                 break
             try:
                 fault = attempt(trial, check, case, level)
@@ -154,7 +158,7 @@ class Examiner:
         if known and known.case:  # Behind the lower levels, so that it hides no failure there.
             cases.insert(sum(level < known.level for level, _ in cases), (known.level, known.case))
         judged: list[Level] = []
-        found = self._first_fault(trial, check, cases, judged)
+        found = self._first_fault(trial, check, cases, judged, known.case if known else None)
         result = Result(
             trial.metric.name,
             check.name,

@@ -73,7 +73,7 @@ class Run:
         self._examiner = Examiner(self.level, options.seed, options.effort, data)
         self._link: Link | None = None
         self._refusals: dict[tuple[str, str], str] = {}
-        self._paces: dict[tuple[str, str], Pace] = {}
+        self._paces: dict[tuple[str, str, str | None], Pace] = {}
         self._deaths: dict[tuple[str, str], float] = {}
 
     @property
@@ -121,10 +121,10 @@ class Run:
             self._refusals[key] = support.refusal(trial)
         return self._refusals[key]
 
-    def _pace(self, trial: Trial) -> Pace:
-        key = trial.metric.name, trial.dtype
+    def _pace(self, trial: Trial, check: Check) -> Pace:
+        key = trial.metric.name, trial.dtype, check.needs
         if key not in self._paces:
-            self._paces[key] = support.pace(trial)
+            self._paces[key] = support.pace(trial, check.needs)
         return self._paces[key]
 
     def result(self, task: Task) -> Result:
@@ -137,7 +137,9 @@ class Run:
                 skipped, status=Status.NOT_RUN, note="The target kept dying on this dtype."
             )
         known = self._known.entries.get((task.id, task.dtype)) if self._known else None
-        result = self._examiner.examine(replace(trial, pace=self._pace(trial)), task.check, known)
+        result = self._examiner.examine(
+            replace(trial, pace=self._pace(trial, task.check)), task.check, known
+        )
         if result.failure and result.failure.fault.fatal and result.breaks(self.level):
             self._deaths[cell] = (
                 self._deaths.get(cell, 0) + 1 / _MOST_DEATHS[result.failure.fault.kind]

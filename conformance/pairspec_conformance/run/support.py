@@ -1,6 +1,7 @@
 """What a target supports: which metrics and dtypes it takes, and how large an input."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from pairspec_conformance.cases import families
@@ -81,8 +82,13 @@ def not_exercised(metric: Metric, support: Support) -> list[str]:
     return [p.name for p in metric.column_parameters if p.name not in support.free]
 
 
-def _plain_case(trial: Trial, turn: int, shape: Shape) -> Case:
-    return trial.builder(seed=0, effort=1, name="probe").case(families.plain, turn, shape)
+def _plain_case(trial: Trial, turn: int, shape: Shape, needs: str | None = None) -> Case:
+    parameters = trial.metric.column_parameters
+    builder = replace(
+        trial.builder(seed=0, effort=1, name="probe"),
+        per_column={p.name: p.samples for p in parameters if p.name == needs},
+    )
+    return builder.case(families.plain, turn, shape)
 
 
 def refusal(trial: Trial) -> str:
@@ -102,8 +108,9 @@ def refusal(trial: Trial) -> str:
     return errors[0]
 
 
-def pace(trial: Trial) -> Pace:
-    case = _plain_case(trial, 0, (3, 3, 3))
+def pace(trial: Trial, needs: str | None) -> Pace:
+    """With the parameter that a check needs: SciPy loops in Python only when given weights."""
+    case = _plain_case(trial, 0, (3, 3, 3), needs)
     try:
         return pace_of(
             trial.link, Call(trial.metric.name, None, None, trial.passed_params(case)), case

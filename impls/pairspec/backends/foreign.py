@@ -17,6 +17,7 @@ from pairspec.engine.backend import Backend
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, Use
 from pairspec.engine.shortlist import Neighbours
+from pairspec.metrics import dtw
 from pairspec.rows.prepared import Rows
 from pairspec_reference.catalogue import METRICS
 from pairspec_reference.signatures import taken_by_backend
@@ -159,3 +160,7 @@ class Foreign(Backend):
         if not all(job.shape) or not self.guest.offers("within", job):
             return super().find_within(job, threshold)
         return csr_array(self.guest.run("within", job, threshold), dtype=job.dtype).sorted_indices()
+
+    def find_alignment(self, job: Job) -> tuple[float, dtw.Costs]:
+        """A path needs the whole grid, which the backend protocol has no way to ask for."""
+        return Kernel(job, Use.PAIRS).alignment()

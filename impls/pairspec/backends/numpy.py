@@ -1,5 +1,6 @@
 """The numpy backend: the safe formulas, broadcast over pieces that stay in the cache."""
 
+import functools
 import math
 from typing import cast
 
@@ -74,23 +75,18 @@ class Haversine(Broadcast):
 class UnitRows(Broadcast):
     """The cosine distance is half the squared distance of the unit rows."""
 
+    def __init__(self, job: Job, use: Use, less_their_means: bool = False) -> None:
+        self.less_their_means = less_their_means
+        super().__init__(job, use)
+
     def operand(self, rows: Rows) -> Array:
-        return angles.unit_rows(rows.values, self.job.params["w"])
+        return angles.directions(rows.values, self.job.params["w"], self.less_their_means)
 
     def ceiling(self) -> float:
-        return angles.ceiling(self.job.x, self.job.y)
+        return 2.0 if self.less_their_means else angles.ceiling(self.job.x, self.job.y)
 
     def formula(self, a: Array, b: Array) -> Array:
         return norms.sqeuclidean(a, b) / 2
-
-
-class CentredUnitRows(UnitRows):
-    def operand(self, rows: Rows) -> Array:
-        w = self.job.params["w"]
-        return angles.unit_rows(angles.centred(rows.values, w), w)
-
-    def ceiling(self) -> float:
-        return 2.0
 
 
 class Cosine(UnitRows):
@@ -105,10 +101,6 @@ class Cosine(UnitRows):
             distances[i, j] = np.nan
         np.minimum(distances, self.ceiling(), out=out, casting="same_kind")
         return bool(np.isnan(out.max()))
-
-
-class Correlation(Cosine, CentredUnitRows):
-    pass
 
 
 class InnerProduct(Broadcast):
@@ -140,7 +132,7 @@ _FASTER: dict[str, KernelFactory] = {
     "minkowski": Minkowski,
     "negative_inner_product": InnerProduct,
     "cosine": Cosine,
-    "correlation": Correlation,
+    "correlation": functools.partial(Cosine, less_their_means=True),
     "haversine": Haversine,
     "dtw": Warping,
 }

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from pairspec.arrays import FLOAT64, Array
-from pairspec.backends.numpy import Broadcast, CentredUnitRows, InnerProduct, UnitRows
+from pairspec.backends.numpy import Broadcast, InnerProduct, UnitRows
 from pairspec.engine.backend import Backend
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
@@ -75,7 +75,7 @@ class Minkowski(SumOfPowers):
         self.lowest, self.highest = max(self.lowest, 1e-30), 1e30
 
 
-class Cosine(Routine, UnitRows):
+class Cosine(UnitRows, Routine):
     """On the unit rows, since SciPy's own cosine cancels near 0."""
 
     def routine(self, x: Array, y: Array, out: Array) -> bool:
@@ -83,10 +83,6 @@ class Cosine(Routine, UnitRows):
         out *= 0.5
         np.minimum(out, self.ceiling(), out=out)
         return bool(np.isnan(x[:, 0]).any() or np.isnan(y[:, 0]).any())
-
-
-class Correlation(Cosine, CentredUnitRows):
-    pass
 
 
 class Hamming(Routine):
@@ -102,7 +98,7 @@ class Hamming(Routine):
         return False
 
 
-class Sets(Routine):
+class OnSets(Routine):
     """SciPy gives NaN for two empty sets."""
 
     def routine(self, x: Array, y: Array, out: Array) -> bool:
@@ -143,10 +139,10 @@ _KERNELS: dict[str, KernelFactory] = {
     "minkowski": _minkowski,
     "negative_inner_product": InnerProduct,  # SciPy leaves products to BLAS, as NumPy does.
     "cosine": Cosine,
-    "correlation": Correlation,
+    "correlation": functools.partial(Cosine, less_their_means=True),
     "hamming": Hamming,
-    "jaccard": Sets,
-    "dice": Sets,
+    "jaccard": OnSets,
+    "dice": OnSets,
     "haversine": Haversine,
 }
 

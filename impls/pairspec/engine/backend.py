@@ -145,7 +145,7 @@ class Backend:
         what = f"the grid of {n} × {m} steps"
         results.require_room(dtw.grid_bytes(n, m, job.params), what, "Give a narrower window.")
         with np.errstate(all="ignore"):
-            total, least = self.kernel(job, Use.PAIRS).alignment()
+            total, least = self.find_alignment(job)
             return float(job.dtype.type(total)), dtw.trace_back(least, n, m)
 
     def _read_two_rows(
@@ -198,3 +198,6 @@ class Backend:
 
     def find_within(self, job: Job, threshold: float) -> "csr_array":
         return within(self.simplified(job), self.kernel, threshold)
+
+    def find_alignment(self, job: Job) -> tuple[float, dtw.Costs]:
+        return self.kernel(job, Use.PAIRS).alignment()

@@ -9,7 +9,7 @@ import numpy as np
 from pairspec.arrays import Array
 from pairspec.engine.job import Job
 from pairspec.metrics import dtw
-from pairspec.rows.series import Series
+from pairspec.rows.series import SeriesRows
 
 
 class Use(enum.Enum):
@@ -76,8 +76,8 @@ class Kernel:
     def alignment(self) -> tuple[float, dtw.Costs]:
         """For one pair of series: their distance, and the least costs in their grid."""
         only, job = np.zeros(1, np.intp), self.job
-        assert isinstance(job.x, Series)
-        assert isinstance(job.y, Series)
+        assert isinstance(job.x, SeriesRows)
+        assert isinstance(job.y, SeriesRows)
         return float(job.by_formula(only, only)[0]), dtw.least_costs(job.x, job.y, **job.params)
 
     def mirror(self, matrix: Array, rows: slice, columns: slice) -> None:

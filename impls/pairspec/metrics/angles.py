@@ -15,7 +15,7 @@ from pairspec.metrics.arithmetic import (
     times_power_of_two,
 )
 from pairspec.metrics.norms import sqeuclidean
-from pairspec.metrics.record import Record
+from pairspec.metrics.record import CACHE_ELEMENTS, Record
 from pairspec.rows.forms import EXACT_NUMBERS, FLOATS
 from pairspec.rows.numbers import is_wide, narrow
 from pairspec.rows.prepared import Rows
@@ -87,6 +87,16 @@ def centred(rows: Array, w: Weights = None) -> Array:
     elif not are_moderate(w):
         w = normalised(w)
     return cast(Array, w.sum() * shifted - dot(shifted, w)[..., None])
+
+
+def directions(values: Array, w: Weights, less_their_means: bool) -> Array:
+    """`unit_rows` of a whole input, in parts, so that no temporary grows with it."""
+    result = np.empty(values.shape)
+    step = max(1, CACHE_ELEMENTS // values.shape[1])
+    for start in range(0, len(result), step):
+        part = values[start : start + step]
+        result[start : start + step] = unit_rows(centred(part, w) if less_their_means else part, w)
+    return result
 
 
 def correlation(a: Array, b: Array, w: Weights = None) -> Array:

@@ -12,7 +12,7 @@ from pairspec.metrics.record import Formula, Record
 from pairspec.metrics.scaling import safe_scale, with_rescaling
 from pairspec.rows.numbers import is_wide, narrow
 from pairspec.rows.prepared import Rows
-from pairspec.rows.series import SERIES, Series
+from pairspec.rows.series import SERIES, SeriesRows
 from pairspec_reference.catalogue import METRICS
 from pairspec_reference.parameters import Params
 from pairspec_reference.spaces.series import NoPathError
@@ -41,7 +41,7 @@ def band(i: Any, n: Any, m: Any, window: int, reach: Array, start: Array) -> tup
     return np.maximum(first, m + 1 - reach[n + 1 - i]), np.minimum(last, m + 1 - start[n + 1 - i])
 
 
-def _padded(series: Series, chosen: Array) -> Array:
+def _padded(series: SeriesRows, chosen: Array) -> Array:
     """(time, pairs, channels), each series continued by its last step."""
     lengths = series.lengths[chosen]
     steps = np.minimum(np.arange(lengths.max())[:, None], lengths - 1)
@@ -50,7 +50,7 @@ def _padded(series: Series, chosen: Array) -> Array:
 
 
 def _antidiagonals(
-    x: Series, y: Series, i: Array, j: Array, scale: float, p: float, **constraints: Any
+    x: SeriesRows, y: SeriesRows, i: Array, j: Array, scale: float, p: float, **constraints: Any
 ) -> Iterator[tuple[int, int, Array]]:
     """For t = 2, 3, …: t, a row r, and the least costs of the cells (r, t − r), (r + 1, …), …."""
     a, b, n, m = _padded(x, i), _padded(y, j), x.lengths[i], y.lengths[j]
@@ -85,7 +85,9 @@ def _antidiagonals(
         before, previous, current = previous, current, before
 
 
-def _distances(x: Series, y: Series, i: Array, j: Array, scale: float, **params: Any) -> Array:
+def _distances(
+    x: SeriesRows, y: SeriesRows, i: Array, j: Array, scale: float, **params: Any
+) -> Array:
     n, ends = x.lengths[i], x.lengths[i] + y.lengths[j]
     totals, finishes = np.full(len(i), np.inf), set(ends.tolist())
     for t, top, cells in _antidiagonals(x, y, i, j, scale, **params):
@@ -104,7 +106,7 @@ def _have_paths(n: int, lengths: Array, window: int | None, slope: float | None)
     return cast(Array, unbroken & (first[0] == 1) & (last[-1] == lengths))
 
 
-def _require_paths(x: Series, y: Series, i: Array, j: Array, params: Params) -> None:
+def _require_paths(x: SeriesRows, y: SeriesRows, i: Array, j: Array, params: Params) -> None:
     """The lengths alone decide whether the slope leaves a path between series x[i] and y[j]."""
     window, slope = params["window"], params["slope"]
     for n in np.unique(x.lengths[i]).tolist():
@@ -120,13 +122,13 @@ def _require_paths(x: Series, y: Series, i: Array, j: Array, params: Params) -> 
             )
 
 
-def _batch(x: Series, y: Series, i: Array, j: Array, **params: Any) -> Array:
+def _batch(x: SeriesRows, y: SeriesRows, i: Array, j: Array, **params: Any) -> Array:
     if params["slope"] is not None:
         _require_paths(x, y, i, j, params)
     return with_rescaling(lambda at, scale: _distances(x, y, i[at], j[at], scale, **params))
 
 
-def dtw(x: Series, y: Series, i: Array, j: Array, **params: Any) -> Array:
+def dtw(x: SeriesRows, y: SeriesRows, i: Array, j: Array, **params: Any) -> Array:
     """The distances between series x[i] and y[j], over the whole range of float64."""
     result = np.empty(len(i))
     sizes = (x.lengths[i] + y.lengths[j]) * x.values.shape[1]
@@ -137,7 +139,7 @@ def dtw(x: Series, y: Series, i: Array, j: Array, **params: Any) -> Array:
     return result
 
 
-def least_costs(x: Series, y: Series, **params: Any) -> Costs:
+def least_costs(x: SeriesRows, y: SeriesRows, **params: Any) -> Costs:
     """Between the first series of x and of y, scaled if that keeps them in range."""
     only = np.zeros(1, np.intp)
 
@@ -188,8 +190,8 @@ class _Warping(Record):
         return self.formula(x, y, i, j, **params)
 
     def require_distances(self, x: Rows, y: Rows, row_by_row: bool, params: Params) -> None:
-        assert isinstance(x, Series)
-        assert isinstance(y, Series)
+        assert isinstance(x, SeriesRows)
+        assert isinstance(y, SeriesRows)
         if params["slope"] is None:
             return
         if row_by_row:

@@ -61,14 +61,14 @@ def _widened(rows: Rows) -> Rows:
     return rows.derived("wide", lambda: replace(rows, values=numbers.widen(rows.values)))
 
 
-class Floats(Form):
+class FloatsForm(Form):
     """Numbers that are never subtracted, so that rounding a large integer does no harm."""
 
     def prepare(self, table: Table, params: Params) -> Rows:
         return Rows(table, numbers.narrow(numbers.real_numbers(table)))
 
 
-class Sets(Form):
+class SetsForm(Form):
     """Booleans."""
 
     def prepare(self, table: Table, params: Params) -> Rows:
@@ -81,5 +81,5 @@ class Sets(Form):
 
 
 EXACT_NUMBERS = Form()
-FLOATS = Floats()
-SETS = Sets()
+FLOATS = FloatsForm()
+SETS = SetsForm()

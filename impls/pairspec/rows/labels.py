@@ -68,7 +68,7 @@ def _in_dtype(rows: Rows, dtype: Dtype) -> Rows:
     return rows.derived(("labels", dtype), lambda: Rows(rows.table, rows.values.astype(dtype)))
 
 
-class Labels(Form):
+class LabelsForm(Form):
     def prepare(self, table: Table, params: Params) -> Rows:
         if table.values.dtype.kind not in "biuf" or table.values.itemsize > 8:
             return _numbered(table)
@@ -105,4 +105,4 @@ def as_floats(x: Rows, y: Rows, dtype: Dtype) -> tuple[Array, Array]:
     return theirs if x is y else numbered(x.values), theirs
 
 
-LABELS = Labels()
+LABELS = LabelsForm()

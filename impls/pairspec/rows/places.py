@@ -13,7 +13,7 @@ from pairspec_reference.parameters import Params
 from pairspec_reference.spaces.places import DEGREES, pole
 
 
-class Places(Form):
+class PlacesForm(Form):
     def read(self, data: Any, argument: str, options: Params) -> Table:
         return _checked(super().read(data, argument, options))
 
@@ -62,4 +62,4 @@ def unit_vectors(rows: Rows, params: Params) -> Array:
     return rows.derived("unit vectors", compute)
 
 
-PLACES = Places()
+PLACES = PlacesForm()

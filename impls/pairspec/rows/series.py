@@ -41,12 +41,12 @@ class SeriesTable(Table):
 
 
 @dataclass(frozen=True, eq=False)
-class Series(Rows):
+class SeriesRows(Rows):
     lengths: Array
     starts: Array
 
     def most_terms(self, other: Rows) -> int:
-        assert isinstance(other, Series)
+        assert isinstance(other, SeriesRows)
         steps = self.lengths.max(initial=0) + other.lengths.max(initial=0)
         return int(steps * self.values.shape[1])
 
@@ -193,7 +193,7 @@ class SeriesForm(Form):
 
     def prepare(self, table: Table, params: Params) -> Rows:
         assert isinstance(table, SeriesTable)
-        series = Series(table, numbers.real_numbers(table), table.lengths, table.starts)
+        series = SeriesRows(table, numbers.real_numbers(table), table.lengths, table.starts)
         series.require_finite()
         return series
 

@@ -1,20 +1,25 @@
 """How cases are drawn in each space of the reference."""
 
-from pairspec_conformance.cases.samplers.places import Places
+from pairspec_conformance.cases.samplers.places import PlacesSampler
 from pairspec_conformance.cases.samplers.sampler import Sampler
-from pairspec_conformance.cases.samplers.series import Series
-from pairspec_conformance.cases.samplers.vectors import Directions, Labels, Profiles, Sets
+from pairspec_conformance.cases.samplers.series import SeriesSampler
+from pairspec_conformance.cases.samplers.vectors import (
+    DirectionsSampler,
+    LabelsSampler,
+    ProfilesSampler,
+    SetsSampler,
+)
 from pairspec_reference import spaces
 from pairspec_reference.declaration import Metric
 
 _SAMPLERS = {
     spaces.POINTS: Sampler(),
-    spaces.DIRECTIONS: Directions(),
-    spaces.PROFILES: Profiles(),
-    spaces.LABELS: Labels(),
-    spaces.SETS: Sets(),
-    spaces.PLACES: Places(),
-    spaces.SERIES: Series(),
+    spaces.DIRECTIONS: DirectionsSampler(),
+    spaces.PROFILES: ProfilesSampler(),
+    spaces.LABELS: LabelsSampler(),
+    spaces.SETS: SetsSampler(),
+    spaces.PLACES: PlacesSampler(),
+    spaces.SERIES: SeriesSampler(),
 }
 
 

@@ -1,4 +1,4 @@
-"""The sampler of (latitude, longitude) rows. Its families work in turns, and convert at the end."""
+"""The sampler of (latitude, longitude) rows. Its families work in fractions of a full circle."""
 
 import functools
 import math
@@ -18,7 +18,7 @@ from pairspec_reference.parameters import Params
 from pairspec_reference.spaces.places import DEGREES, pole
 
 
-def _in_turns(family: Family) -> Family:
+def _in_full_circles(family: Family) -> Family:
     @functools.wraps(family)
     def converted(d: Draw) -> Array:
         rows: Array = family(d) * 4 * pole(float, d.params)
@@ -31,7 +31,7 @@ def _anywhere(d: Draw) -> Array:
     return d.rng.uniform(-1, 1, d.shape) * [0.25, 0.5]
 
 
-@_in_turns
+@_in_full_circles
 def plain(d: Draw) -> Array:
     """Within 120° of each other, where every textbook formula is well conditioned."""
     centre = 0 if d.whole else d.rng.uniform(-0.35, 0.35)
@@ -42,7 +42,7 @@ def grid(d: Draw) -> Array:
     return d.integers(-3, 3) if d.params[DEGREES.name] else d.integers(0, 1)
 
 
-@_in_turns
+@_in_full_circles
 def near_duplicates(d: Draw) -> Array:
     closest = d.one_of({"metres apart": -7, "as close as can be": -15})
     rows: Array = _anywhere(d)[0] + d.noise() * d.per_row(closest, -3)
@@ -51,7 +51,7 @@ def near_duplicates(d: Draw) -> Array:
     return rows
 
 
-@_in_turns
+@_in_full_circles
 def antipodes(d: Draw) -> Array:
     latitude, longitude = _anywhere(d)[0]
     rows: Array = np.tile([latitude, longitude], (d.shape[0], 1))
@@ -61,10 +61,10 @@ def antipodes(d: Draw) -> Array:
     return rows if d.variant("exactly", "nearly", "nearly") == "exactly" else cast(Array, moved)
 
 
-@_in_turns
+@_in_full_circles
 def seams(d: Draw) -> Array:
     rows = _anywhere(d) * [1, 2]
-    seam = d.variant("at the poles", "at the date line", "longitudes of up to a turn")
+    seam = d.variant("at the poles", "at the date line", "longitudes of up to 360°")
     if seam == "at the poles":
         rows[:, 0] = d.rng.choice([-1, 1], d.shape[0]) * (0.25 - d.per_row(-18, -2)[:, 0])
     elif seam == "at the date line":
@@ -73,7 +73,7 @@ def seams(d: Draw) -> Array:
     return rows
 
 
-class Places(Sampler):
+class PlacesSampler(Sampler):
     special_checks = ("seams", "antipodes")
     stand_ins: ClassVar[Mapping[Family, Family]] = {
         families.plain: plain,

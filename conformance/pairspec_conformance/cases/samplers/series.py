@@ -31,7 +31,7 @@ def _has_path(metric: Metric, n: int, m: int, params: tuple[tuple[str, Any], ...
     return True
 
 
-class Series(Sampler):
+class SeriesSampler(Sampler):
     special_checks = (*Sampler.special_checks, "unequal_lengths", "channels", "no_path")
     # One case in four has channels and one in five is ragged, so that the two also meet.
     arrangements = tuple(

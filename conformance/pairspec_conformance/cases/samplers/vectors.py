@@ -24,7 +24,7 @@ class _NeverZero(Sampler):
         return replace(case, y=np.array([case.x[0], np.arange(3) == 0], case.x.dtype))
 
 
-class Directions(_NeverZero):
+class DirectionsSampler(_NeverZero):
     special_checks = (*Sampler.special_checks, "aligned")
     aligned_law_cases = 6
 
@@ -46,9 +46,9 @@ def _far_from_their_means(d: Draw) -> Array:
     return cast(Array, np.where(families.ones_and_twos(d) == 1, high, low))
 
 
-class Profiles(Sampler):
-    special_checks = Directions.special_checks
-    aligned_law_cases = Directions.aligned_law_cases
+class ProfilesSampler(Sampler):
+    special_checks = DirectionsSampler.special_checks
+    aligned_law_cases = DirectionsSampler.aligned_law_cases
     stand_ins: ClassVar[Mapping[Family, Family]] = {
         families.degenerate: _constant,
         families.aligned: _aligned_but_for_the_mean,
@@ -66,7 +66,7 @@ def _few_values(rng: np.random.Generator, shape: tuple[int, int], dtype: str) ->
     return rng.integers(2 if dtype == "bool" else 5, size=shape)
 
 
-class Labels(Sampler):
+class LabelsSampler(Sampler):
     typical = staticmethod(_few_values)
 
     def rows(self, family: Family, d: Draw) -> Array:
@@ -77,7 +77,7 @@ class Labels(Sampler):
         return np.where(d.some(0.4), rows[0], rows)
 
 
-class Sets(_NeverZero):
+class SetsSampler(_NeverZero):
     main_dtypes = (*Sampler.main_dtypes, "bool")
     typical = staticmethod(_few_values)
 

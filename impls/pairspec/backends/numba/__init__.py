@@ -28,8 +28,8 @@ KERNELS: dict[str, KernelFactory] = {
     "cosine": standardised.any_cosine,
     "correlation": standardised.correlation,
     "hamming": counts.hamming,
-    "jaccard": functools.partial(counts.Sets, recipes=counts.JACCARD),
-    "dice": functools.partial(counts.Sets, recipes=counts.DICE),
+    "jaccard": functools.partial(counts.OnSets, recipes=counts.JACCARD),
+    "dice": functools.partial(counts.OnSets, recipes=counts.DICE),
     "haversine": Haversine,
     "dtw": dtw.kernel,
 }

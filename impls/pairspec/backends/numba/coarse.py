@@ -60,11 +60,17 @@ class CoarsePlan(NamedTuple):
 
 
 def squared_distances(
-    kernel: Sampled, row_scales: tuple[Any, Any], centre: Array, reach: float, factor: float
+    kernel: Sampled,
+    row_scales: tuple[Any, Any],
+    centre: Array,
+    reach: float,
+    factor: float,
+    keep: bool = True,
 ) -> CoarsePlan | None:
     """`factor` times the weighted squared distances of the rows, each times its scale.
 
-    So scaled, the rows of x and of y must lie within `reach` of the centre.
+    So scaled, the rows of x and of y must lie within `reach` of the centre. y keeps its compact
+    copy, unless `keep` says that the reach was set by this x.
     """
     if not 1e-12 < reach < 1e12:
         return None
@@ -87,6 +93,6 @@ def squared_distances(
     unclear = (scores != 0) & (scores < 400 * (root_error**2 + score_error))
     if np.count_nonzero(unclear) > scores.size / 100:
         return None
-    theirs = job.y.derived(("compact", kernel.word, reach), lambda: operand(y, of_y))
+    theirs = kernel.of_y("compact", lambda rows: operand(rows, of_y)) if keep else operand(y, of_y)
     ours = theirs if job.x is job.y else operand(x, of_x)
     return CoarsePlan(plan.on(ours, theirs), score_error, root_error)

@@ -106,7 +106,7 @@ class Cosine(Sampled):
         return self.small_call_by(self.careful_plan())
 
     def pairs(self, i: Array, j: Array) -> Array:
-        return self.row_by_row().listed(i, j, then=self.careful_plan())
+        return self.first_plan.listed(i, j, then=self.careful_plan())
 
     def _inverse_norms(self, rows: Array, dtype: Dtype = FLOAT64) -> Array:
         return 1 / np.sqrt(rowwise.squared_norms(rows, dtype, self.job.workers))
@@ -118,9 +118,7 @@ class Cosine(Sampled):
         return self._by_norms() or self._on_unit_rows()
 
     def _coarse(self) -> coarse.CoarsePlan | None:
-        scales = self.job.each(
-            "inverse norms", lambda rows: self._inverse_norms(rows.contiguous(self.word))
-        )
+        scales = self.each("inverse norms", self._inverse_norms)
         if not all(np.isfinite(inverse).all() for inverse in scales):
             return None
         return coarse.squared_distances(self, scales, np.zeros(self.job.terms), 1, factor=1 / 2)

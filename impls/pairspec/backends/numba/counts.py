@@ -89,7 +89,7 @@ class _Counting(Planned):
         """A count is never in doubt."""
 
 
-class Sets(_Counting):
+class OnSets(_Counting):
     """Boolean rows, packed."""
 
     step_cost = 1.0
@@ -138,7 +138,7 @@ def _in_bytes(rows: Rows) -> Array:
     return bits.pack_bytes(whole.astype(np.uint8, copy=False))
 
 
-class Labels(_Counting):
+class OnLabels(_Counting):
     on_numbers = LABELS
 
     def row_plan(self) -> Plan:
@@ -169,7 +169,7 @@ class Labels(_Counting):
         return Plan(LABELS, *job.contiguous(f"{kind}{size}"), job.terms)
 
 
-class WeightedLabels(Planned):
+class OnWeightedLabels(Planned):
     """Weights are summed in the lanes in which labels are compared, so both are floats."""
 
     def row_plan(self) -> Plan:
@@ -178,11 +178,11 @@ class WeightedLabels(Planned):
         return Plan(WEIGHTED_LABELS, x, y, weights.sum(), per_column=weights)
 
     def small_call(self) -> SmallCall | None:
-        plan = self.row_by_row()
+        plan = self.first_plan
         return self.small_call_by(plan._replace(recipe=with_exact_zeros(plan.recipe)))
 
 
 def hamming(job: Job, use: Use) -> Kernel:
     if job.params["w"] is not None:
-        return WeightedLabels(job, use)
-    return Sets(job, use, HAMMING) if job.y.values.dtype == bool else Labels(job, use)
+        return OnWeightedLabels(job, use)
+    return OnSets(job, use, HAMMING) if job.y.values.dtype == bool else OnLabels(job, use)

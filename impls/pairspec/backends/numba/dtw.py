@@ -17,7 +17,7 @@ from pairspec.engine.kernel import Kernel, Use
 from pairspec.interrupts import checkpoint
 from pairspec.metrics import dtw
 from pairspec.metrics.scaling import underflow_limit
-from pairspec.rows.series import Series
+from pairspec.rows.series import SeriesRows
 
 _band = register_jitable(dtw.band)
 
@@ -169,8 +169,8 @@ class Warp(Kernel):
     def __init__(self, job: Job, use: Use) -> None:
         super().__init__(job, use)
         x, y, window, slope = job.x, job.y, job.params["window"], job.params["slope"]
-        assert isinstance(x, Series)
-        assert isinstance(y, Series)
+        assert isinstance(x, SeriesRows)
+        assert isinstance(y, SeriesRows)
         self.x_lengths, self.y_lengths = x.lengths, y.lengths
         self.longest = int(max(x.lengths.max(), y.lengths.max()))
         # A path's cost is one long running sum, which float32 keeps accurate only so far.

@@ -3,7 +3,6 @@
 import math
 import operator
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from pairspec.backends.numba.simd import Vec
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Use
 from pairspec.engine.small import SmallCall
-from pairspec.rows.prepared import Rows
 
 
 def _careful_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
@@ -58,7 +56,7 @@ class InnerProduct(Sampled):
         return self.small_call_by(self.careful_plan())
 
     def pairs(self, i: Array, j: Array) -> Array:
-        return self.row_by_row().listed(i, j, then=self.careful_plan())
+        return self.first_plan.listed(i, j, then=self.careful_plan())
 
     def tile_plan(self) -> Plan:
         job = self.job
@@ -69,30 +67,31 @@ class InnerProduct(Sampled):
             self.plan(NEGATED), lambda: job.x.smallest_magnitude() * job.y.smallest_magnitude()
         )
 
-    def _norms(self, rows: Rows) -> Array:
-        """NaN where they are out of range, which rules nothing out."""
+    def _norms(self) -> tuple[Array, float]:
+        """Of each row of x, and the largest in y. NaN where they are out of range."""
 
-        def compute() -> Array:
-            words, job = rows.contiguous(self.word), self.job
-            return np.sqrt(rowwise.squared_norms(words, job.dtype, job.workers), dtype=float)
+        def lengths(rows: Array) -> Array:
+            squares = rowwise.squared_norms(rows, self.job.dtype, self.job.workers)
+            return np.sqrt(squares, dtype=float)
 
-        return rows.derived(("norms", self.word), compute)
+        ours, theirs = self.each("norms", lengths)
+        return ours, float(theirs.max())
 
     def largest_sizes(self) -> Array:
         if self.tiles is None:  # Its scores are then the very values that decide, but rounded.
             return np.zeros(self.job.shape[0])
-        sizes = self._norms(self.job.x) * self._norms(self.job.y).max()
-        return cast(Array, sizes) if np.isfinite(sizes).all() else super().largest_sizes()
+        sizes = np.multiply(*self._norms())
+        return sizes if np.isfinite(sizes).all() else super().largest_sizes()
 
     def _coarse(self) -> coarse.CoarsePlan | None:
         """Each row of x has a scale of its own, and the rows of y share that of the longest."""
         job, origin = self.job, np.zeros(self.job.terms)
-        lengths, longest = self._norms(job.x), self._norms(job.y).max()
+        lengths, longest = self._norms()
         lengths = np.where(lengths == 0, 1, lengths)
         if not 1e-12 < np.minimum(lengths.min(), longest) <= max(lengths.max(), longest) < 1e12:
             return None
 
-        def operand(rows: Array, reach: Array) -> Operand:
+        def operand(rows: Array, reach: Array | float) -> Operand:
             """The numbers undo the scaling, and those of x also give the sign."""
             words = coarse.compact(rows, coarse.LENGTH / np.abs(reach), origin, 1.0, job.workers)
             return Operand(words, np.full(len(rows), reach / coarse.LENGTH, job.dtype))
@@ -106,5 +105,5 @@ class InnerProduct(Sampled):
         spreads = self.trial(plan, lambda rows: operand(rows, reaches)).std(1, dtype=float)
         if np.median(spreads / sampled) < 10 * error * longest:
             return None
-        theirs = job.y.derived(("compact", self.word), lambda: operand(y, longest))
+        theirs = self.of_y("compact", lambda rows: operand(rows, longest))
         return coarse.CoarsePlan(plan.on(operand(x, -lengths), theirs), error)

@@ -11,7 +11,8 @@ a block ──▶ tile plan, or with few rows the row plan
 
 import functools
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -27,7 +28,9 @@ from pairspec.backends.numba.recipe import (
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
 from pairspec.engine.small import SmallCall
+from pairspec_reference.parameters import ColumnParameter, Parameter
 
+T = TypeVar("T")
 Prepare = Callable[[Array], Operand]
 
 _WORTH_A_SAMPLE = 2**23
@@ -66,9 +69,8 @@ class Planned(Compiled):
         self.use = use
         tiled = use is not Use.PAIRS and has_enough_rows_for_tiles(job)
         self.tiles = self.tile_plan() if tiled else None
-        self.rows = self.row_plan() if self.tiles is None else None
-        """One of the two is set."""
-        words = (self.tiles or self.row_by_row()).x
+        self.first_plan = self.tiles or self.row_plan()
+        words = self.first_plan.x
         self._vectors: float = words.shape[1] * words.itemsize / processor.VECTOR_BYTES
         if self.tiles:
             self.cost = 0.8 + self._vectors * (self.step_cost + 1 / len(job.x))
@@ -89,21 +91,18 @@ class Planned(Compiled):
         """What recomputes the entries that the first attempt marked, before the engine does."""
         return self.row_plan() if self.tiles else None
 
-    def row_by_row(self) -> Plan:
-        return self.rows or self.row_plan()
-
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         upper = self.job.mirrored and rows.start == columns.start
         if self.tiles:
             marked = self.tiles.fill_by_tiles(rows, columns, out, upper)
         else:
-            marked = self.row_by_row().fill_by_rows(rows, columns, out)
+            marked = self.first_plan.fill_by_rows(rows, columns, out)
         if marked and (careful := self.careful_plan()):
             return careful.recompute(rows, columns, out, upper)
         return marked
 
     def pairs(self, i: Array, j: Array) -> Array:
-        return self.row_by_row().listed(i, j)
+        return self.first_plan.listed(i, j)
 
     def small_call_by(self, plan: Plan) -> SmallCall | None:
         dtype = self.job.dtype
@@ -112,9 +111,10 @@ class Planned(Compiled):
         return plan._replace(x=plan.x.astype(dtype)).row_function(dtype)
 
 
-def _per_column(job: Job) -> Array | None:
-    """A recipe can be given one parameter of the columns."""
-    parameters = job.metric.column_parameters
+def _only(job: Job, parameters: Sequence[Parameter | ColumnParameter]) -> Any:
+    """The value of the metric's one parameter of this kind; None if it has none."""
+    if len(parameters) > 1:
+        raise TypeError(f"{job.metric.name} has too many parameters for Direct to hand over")
     return job.params[parameters[0].name] if parameters else None
 
 
@@ -126,15 +126,18 @@ def _are_normal(values: Array | None, dtype: Dtype) -> bool:
 
 
 class Direct(Planned):
-    """Runs one recipe on the rows as they are, with any per-column parameter of the metric."""
+    """Runs one recipe on the rows as they are.
 
-    constant = 0.0
+    The recipe is given the metric's parameters: one number as `constant`, and one for the columns.
+    """
 
     def __init__(self, job: Job, use: Use, recipe: Recipe) -> None:
-        self.job, self.recipe, self.per_column = job, recipe, _per_column(job)
+        self.job, self.recipe = job, recipe
+        self.constant = float(_only(job, job.metric.number_parameters) or 0)
+        self.per_column: Array | None = _only(job, job.metric.column_parameters)
         self.word = self.choose_word()
         super().__init__(job, use)
-        self.exposes_non_finite = (self.tiles or self.row_by_row()).recipe.exposes_non_finite
+        self.exposes_non_finite = self.first_plan.recipe.exposes_non_finite
 
     @classmethod
     def of(cls, recipe: Recipe) -> KernelFactory:
@@ -143,7 +146,8 @@ class Direct(Planned):
     @classmethod
     def _if_possible(cls, job: Job, use: Use, recipe: Recipe) -> Kernel:
         """A subnormal weight would round its products, so the safe formula takes that job."""
-        return cls(job, use, recipe) if _are_normal(_per_column(job), FLOAT64) else Kernel(job, use)
+        per_column = _only(job, job.metric.column_parameters)
+        return cls(job, use, recipe) if _are_normal(per_column, FLOAT64) else Kernel(job, use)
 
     def choose_word(self) -> Dtype:
         """The dtype in which the rows are read and summed."""
@@ -174,7 +178,7 @@ class Direct(Planned):
         return None if self.job.y.is_wide else self.plan(self.recipe)
 
     def small_call(self) -> SmallCall | None:
-        return self.small_call_by(self.row_by_row())
+        return self.small_call_by(self.first_plan)
 
 
 class Sampled(Direct):
@@ -189,14 +193,22 @@ class Sampled(Direct):
         fits = shortest <= self.job.terms <= 4 * LONG_ROW and min(self.job.shape) >= 64
         return fits and self.worth_a_sample()
 
+    def each(self, name: Hashable, convert: Callable[[Array], T]) -> tuple[T, T]:
+        """As `Job.each`, on the rows in this kernel's word."""
+        key = name, self.word, self.job.dtype
+        return self.job.each(key, lambda rows: convert(rows.contiguous(self.word)))
+
+    def of_y(self, name: Hashable, convert: Callable[[Array], T]) -> T:
+        """The same for y alone."""
+        y, key = self.job.y, (name, self.word, self.job.dtype)
+        return y.derived(key, lambda: convert(y.contiguous(self.word)))
+
     def sample_of_y(self) -> Array:
-        y = self.job.y
-        return y.derived(("sample", self.word), lambda: rowwise.sample(y.contiguous(self.word), 1))
+        return self.of_y("sample", lambda rows: rowwise.sample(rows, 1))
 
     def prepared(self, plan: Plan, name: Hashable, prepare: Prepare) -> Plan:
         """The plan on both inputs. y keeps what was prepared, under this name."""
-        word = self.word
-        return plan.on(*self.job.each((name, word), lambda rows: prepare(rows.contiguous(word))))
+        return plan.on(*self.each(name, prepare))
 
     def trial(self, plan: Plan, prepare: Prepare | None = None) -> Array:
         """The plan's block on a sample of x against one of y."""

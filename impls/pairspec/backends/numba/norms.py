@@ -69,10 +69,7 @@ class Manhattan(Sampled):
         def each_row(rows: Array, recipe: Recipe) -> Array:
             return rowwise.norms(rows, recipe, job.dtype, job.workers, self.per_column)
 
-        largest = job.each(
-            ("largest norm", self.word),
-            lambda rows: float(each_row(rows.contiguous(self.word), SUM_OF_GAPS).max()),
-        )
+        largest = self.each("largest norm", lambda rows: float(each_row(rows, SUM_OF_GAPS).max()))
         plan = plan._replace(trusted_from=plan.trusted_from + sum(largest) / 8)
         return self.if_few_marks(plan, "sums", lambda rows: Operand(rows, each_row(rows, _ROW_SUM)))
 
@@ -108,7 +105,7 @@ class Euclidean(Sampled):
         return self.trusting_zeros(self.plan(self.recipe), lambda: job.smallest_gap(self.word) ** 2)
 
     def _centre(self) -> Array:
-        return self.job.y.derived(("centre", self.word), lambda: rowwise.median(self.sample_of_y()))
+        return self.of_y("centre", lambda rows: rowwise.median(self.sample_of_y()))
 
     def _squared_norms(self, rows: Array, centre: Array | None = None) -> Array:
         job = self.job
@@ -116,13 +113,13 @@ class Euclidean(Sampled):
 
     def _coarse(self) -> coarse.CoarsePlan | None:
         centre = self._centre()
-        ours, theirs = self.job.each(
-            ("reach", self.word),
-            lambda rows: math.sqrt(self._squared_norms(rows.contiguous(self.word), centre).max()),
+        ours, theirs = self.each(
+            "reach", lambda rows: math.sqrt(self._squared_norms(rows, centre).max())
         )
         # With some room to spare, the compact copy of y serves any x that resembles it.
-        reach = 1.1 * theirs if ours <= 1.1 * theirs else float(np.maximum(ours, theirs))
-        return coarse.squared_distances(self, (1.0, 1.0), centre, reach, factor=1)
+        suits_y = ours <= 1.1 * theirs
+        reach = 1.1 * theirs if suits_y else float(np.maximum(ours, theirs))
+        return coarse.squared_distances(self, (1.0, 1.0), centre, reach, factor=1, keep=suits_y)
 
     def _by_product(self) -> Plan | None:
         def plain(rows: Array) -> Operand:
@@ -208,8 +205,7 @@ def _vector_power_suits(job: Job, word: Dtype) -> bool:
 
 class Minkowski(Direct):
     def __init__(self, job: Job, use: Use) -> None:
-        self.constant = job.params["p"]
-        recipe = _BY_MULTIPLYING.get(self.constant, ANY_POWER)
+        recipe = _BY_MULTIPLYING.get(job.params["p"], ANY_POWER)
         self.step_cost = 6.0 if recipe is ANY_POWER else 1.5
         super().__init__(job, use, recipe)
 

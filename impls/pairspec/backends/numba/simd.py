@@ -28,6 +28,7 @@ def _element(dtype: np.dtype[Any]) -> Any:
 
 def _binary(on_floats: str, on_integers: str, swap: bool = False) -> Callable[..., "Vec"]:
     def operator(self: "Vec", other: Any) -> "Vec":
+        self = self._meeting(other)
         emit = getattr(self.builder, on_floats if self.dtype.kind == "f" else on_integers)
         operands = self.value, self.like(other).value
         return self._new(emit(*(operands[::-1] if swap else operands)))
@@ -37,6 +38,7 @@ def _binary(on_floats: str, on_integers: str, swap: bool = False) -> Callable[..
 
 def _comparison(sign: str) -> Callable[..., "Vec"]:
     def operator(self: "Vec", other: Any) -> "Vec":
+        self = self._meeting(other)
         emit = self.builder.fcmp_unordered if sign == "!=" else self.builder.fcmp_ordered
         emit = emit if self.dtype.kind == "f" else self.builder.icmp_signed
         return self._new(emit(sign, self.value, self.like(other).value), bool)
@@ -72,7 +74,13 @@ class Vec:
         element = _element(np.dtype(dtype))
         return ir.VectorType(element, lanes) if lanes else element
 
+    def _meeting(self, *others: Any) -> "Vec":
+        """A scalar takes the lanes of a vector that it meets."""
+        vectors = [other for other in others if isinstance(other, Vec) and other.lanes]
+        return vectors[0].like(self) if vectors and not self.lanes else self
+
     def _call(self, name: str, *others: Any) -> "Vec":
+        self = self._meeting(*others)
         arguments = [self.value, *(self.like(other).value for other in others)]
         return self._new(_intrinsic(self.builder, f"{name}.{self._suffix()}", arguments))
 
@@ -165,7 +173,7 @@ class Vec:
 
     def choose(self, yes: Any, no: Any) -> "Vec":
         """For a mask: `yes` where it is set, else `no`."""
-        model = yes if isinstance(yes, Vec) else no
+        model = (yes if isinstance(yes, Vec) else no)._meeting(no)
         return model._new(
             self.builder.select(self.value, model.like(yes).value, model.like(no).value)
         )

@@ -40,14 +40,15 @@ def _standardiser(centred: bool, word: Dtype, goal: Dtype) -> Any:
     """The compiled form of `angles.centred`. A row that it cannot vouch for becomes NaN."""
     summed, largest = literal(_SUM_OF_DIFFERENCES), literal(_LARGEST_GAP)
 
-    def standardise(weights: Array, roots: Array, x: Array, chosen: Array, out: Array) -> None:
+    def standardise(weights: Array, roots: Array, x: Array, out: Array) -> None:
         pivot, total = np.argmax(weights), weights.sum() if centred else 1.0
         origin = np.zeros((1, x.shape[1]), x.dtype)
-        for at, i in enumerate(chosen):
+        for i in range(len(x)):
             shift = offset = 0.0
             if centred:
                 shift = np.float64(x[i, pivot])
-                origin[0] = x[i, pivot]
+                for k in range(x.shape[1]):
+                    origin[0, k] = x[i, pivot]
                 offset = pair(summed, (x, i, origin, 0, 0.0, 0.0, weights, out))
             top = pair(largest, (x, i, origin, 0, 0.0, 0.0, None, out))
             if top == 0:
@@ -56,10 +57,9 @@ def _standardiser(centred: bool, word: Dtype, goal: Dtype) -> Any:
                 top = np.nan
             for k in range(x.shape[1]):
                 # A division, so that rows in proportion come out equal.
-                out[at, k] = (total * (x[i, k] - shift) - offset) / top * roots[k]
+                out[i, k] = (total * (x[i, k] - shift) - offset) / top * roots[k]
 
-    numbers, indices = array(float, 1), array(np.int64, 1, layout="A")
-    signature = (numbers, numbers, array(word, 2), indices, array(goal, 2, writable=True))
+    signature = (array(float, 1), array(float, 1), array(word, 2), array(goal, 2, writable=True))
     return compile_cached(standardise, signature, centred, word, goal)
 
 
@@ -71,71 +71,77 @@ class Standardised(Compiled):
         w = job.params["w"]
         self._weights = np.ones(job.terms) if w is None else normalised(w)
         self._roots, self._centred = np.sqrt(self._weights), centred
+        self._rows_in_cache = max(1, CACHE_ELEMENTS // job.terms)
         self.cost = 20 + job.terms * job.dtype.itemsize / processor.VECTOR_BYTES * 6
+
+        # The compiled pass holds neither wide integers nor weights that are too uneven.
+        self._by_formula = job.y.is_wide or (w is not None and self._weights.min() < 2.0**-60)
+        if self._by_formula:
+            job.require_finite()
+
         self.inner: Kernel | None = None
         """The cosine kernel on whole copies, where each row is used often enough to be worth it."""
         if use is not Use.PAIRS and has_enough_rows_for_tiles(job):
             x, y = job.each(("standardised", job.dtype), self._whole_copy)
-            self.inner = cosine.Cosine(_plain_cosine(job, x, y), use)
+            plain = replace(job, record=angles.COSINE, params={"w": None}, x=x, y=y)
+            self.inner = cosine.Cosine(plain, use)
             self.cost = self.inner.cost
             self.score_error, self.root_error = self.inner.score_error, self.inner.root_error
 
-    def _standardise(self, words: Array, chosen: Array, dtype: Dtype) -> Array:
-        out = np.empty((len(chosen), words.shape[1]), dtype)
-        function = _standardiser(self._centred, words.dtype, dtype)
-        function(self._weights, self._roots, words, chosen, out)
+    def _standardise_into(self, out: Array, values: Array) -> Array:
+        if self._by_formula:
+            out[...] = np.nan_to_num(angles.directions(values, self.job.params["w"], self._centred))
+        else:
+            words = contiguous(values, self.job.dtype)
+            function = _standardiser(self._centred, words.dtype, out.dtype)
+            function(self._weights, self._roots, words, out)
         return out
 
+    def _standardised(self, values: Array, dtype: Dtype) -> Array:
+        return self._standardise_into(np.empty(values.shape, dtype), values)
+
     def _whole_copy(self, rows: Rows) -> Rows:
-        dtype = self.job.dtype
-        # Any converted copy is let go at once, which the memory rule needs.
-        words, every = contiguous(rows.values, dtype), np.arange(len(rows))
-        out, function = np.empty_like(words), _standardiser(self._centred, dtype, dtype)
+        values, out = rows.values, np.empty(rows.values.shape, self.job.dtype)
         rowwise.in_parts(
-            lambda at: function(self._weights, self._roots, words, every[at], out[at]),
-            words,
-            self.job.workers,
+            lambda at: self._standardise_into(out[at], values[at]), out, self.job.workers
         )
         return Rows(rows.table, out)
 
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         if self.inner:
             return self.inner.fill(rows, columns, out)
-        (x, y), marked = self.job.contiguous(self.job.dtype), False
-        most = max(1, CACHE_ELEMENTS // self.job.terms)
-        for r in spans(0, out.shape[0], most):
-            ours = self._standardise(x, np.arange(r.start, r.stop) + rows.start, x.dtype)
-            for c in spans(0, out.shape[1], most):
-                theirs = self._standardise(y, np.arange(c.start, c.stop) + columns.start, y.dtype)
-                plan, whole = _cosine_plan(ours, theirs), slice(None)
-                if plan.fill_by_rows(whole, whole, out[r, c]):
-                    marked |= cosine.careful(ours, theirs).recompute(
-                        whole, whole, out[r, c], upper=False
-                    )
+        x, y = self.job.x.values[rows], self.job.y.values[columns]
+        marked, whole = False, slice(None)
+        for r in spans(0, len(x), self._rows_in_cache):
+            ours = self._standardised(x[r], out.dtype)
+            for c in spans(0, len(y), self._rows_in_cache):
+                theirs = self._standardised(y[c], out.dtype)
+                if _cosine_plan(ours, theirs).fill_by_rows(whole, whole, out[r, c]):
+                    careful = cosine.careful(ours, theirs)
+                    marked |= careful.recompute(whole, whole, out[r, c], upper=False)
         return marked
 
     def pairs(self, i: Array, j: Array) -> Array:
-        (x, y), result = self.job.contiguous(self.job.dtype), np.empty(len(i))
-        for part in spans(0, len(i), max(1, CACHE_ELEMENTS // self.job.terms)):
+        result = np.empty(len(i))
+        for part in spans(0, len(i), self._rows_in_cache):
             rows, row_of = np.unique(i[part], return_inverse=True)
-            ours, theirs = (
-                self._standardise(x, rows, FLOAT64),
-                self._standardise(y, j[part], FLOAT64),
-            )
+            ours = self._standardised(self.job.x.values[rows], FLOAT64)
+            theirs = self._standardised(self.job.y.values[j[part]], FLOAT64)
             plan, careful = _cosine_plan(ours, theirs), cosine.careful(ours, theirs)
             result[part] = plan.listed(row_of, np.arange(len(theirs)), then=careful)
         return result
 
-    def small_call(self) -> SmallCall:
+    def small_call(self) -> SmallCall | None:
+        if self._by_formula:
+            return None
         dtype, weights, roots = self.job.dtype, self._weights, self._roots
-        standardise = _standardiser(self._centred, dtype, dtype)
-        example = np.empty((0, 1), dtype)
-        finish = cosine.careful(example, example).row_function(dtype)
+        standardise, no_rows = _standardiser(self._centred, dtype, dtype), np.empty((0, 1), dtype)
+        finish = cosine.careful(no_rows, no_rows).row_function(dtype)
 
         def call(x: Array, y: Array, out: Array) -> Any:
             ours, theirs = np.empty_like(x), np.empty_like(y)
-            standardise(weights, roots, x, np.arange(len(x)), ours)
-            standardise(weights, roots, y, np.arange(len(y)), theirs)
+            standardise(weights, roots, x, ours)
+            standardise(weights, roots, y, theirs)
             return finish(ours, theirs, out)
 
         return call
@@ -145,46 +151,11 @@ def _cosine_plan(x: Array, y: Array) -> Plan:
     return Plan(cosine.THREE_PRODUCTS, x, y, trusted_from=clear_of_underflow(x.dtype))
 
 
-def _plain_cosine(job: Job, x: Rows, y: Rows) -> Job:
-    return replace(job, record=angles.COSINE, params={"w": None}, x=x, y=y)
-
-
-class _StandardisedByFormula(Compiled):
-    """For what the compiled pass cannot hold: wide integers, and very uneven weights."""
-
-    def __init__(self, job: Job, use: Use, centred: bool) -> None:
-        super().__init__(job, use)
-        job.require_finite()
-        w = job.params["w"]
-
-        def unit_rows(rows: Rows) -> Rows:
-            values = angles.centred(rows.values, w) if centred else rows.values
-            return Rows(rows.table, np.nan_to_num(angles.unit_rows(values, w), copy=False))
-
-        plain = _plain_cosine(job, *job.each("standardised", unit_rows))
-        self.inner = cosine.Cosine(
-            replace(plain, dtype=FLOAT64) if use is Use.PAIRS else plain, use
-        )
-        self.cost = self.inner.cost
-        self.score_error, self.root_error = self.inner.score_error, self.inner.root_error
-
-    def fill(self, rows: slice, columns: slice, out: Array) -> bool:
-        return self.inner.fill(rows, columns, out)
-
-    def pairs(self, i: Array, j: Array) -> Array:
-        return self.inner.pairs(i, j)
-
-
-def _kernel(job: Job, use: Use, centred: bool) -> Kernel:
-    w = job.params["w"]
-    if job.y.is_wide or (w is not None and normalised(w).min() < 2.0**-60):
-        return _StandardisedByFormula(job, use, centred)
-    return Standardised(job, use, centred)
-
-
 def correlation(job: Job, use: Use) -> Kernel:
-    return _kernel(job, use, centred=True)
+    return Standardised(job, use, centred=True)
 
 
 def any_cosine(job: Job, use: Use) -> Kernel:
-    return cosine.Cosine(job, use) if job.params["w"] is None else _kernel(job, use, centred=False)
+    if job.params["w"] is None:
+        return cosine.Cosine(job, use)
+    return Standardised(job, use, centred=False)
