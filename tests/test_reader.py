@@ -118,6 +118,7 @@ READ = {
     "Arrow column of lists": pa.array(LISTS),
     "Arrow column in chunks": pa.chunked_array([LISTS[:1], LISTS[1:]]),
     "Arrow column of fixed size": pa.array(LISTS, pa.list_(pa.float32(), 2)),
+    "Dask column of arrays": da.from_array(pd.Series(list(PLAIN)).to_numpy(), 1),
     "Dask": da.from_array(PLAIN, 1),
 }
 
@@ -339,8 +340,8 @@ def test_names_with_nothing_in_common_are_matched_by_position_row_by_row():
     assert pairspec.paired(pickup, dropoff, w=pd.Series([4, 0], pickup.columns)).tolist() == [6, 6]
     with pytest.raises(ValueError, match="column names of x and y differ"):
         pairspec.cdist(pickup, dropoff)
-    for function in TWO_INPUTS.keys() - {"transformer"}:
-        assert TWO_INPUTS[function](pickup, dropoff, metric="haversine", degrees=True) == 0
+    for function in TWO_INPUTS.values():
+        assert function(pickup, dropoff, metric="haversine", degrees=True) == 0
 
 
 def test_names_that_repeat_or_are_nan():
@@ -430,3 +431,49 @@ def test_the_layout_is_decided_once_for_all_chunks_and_queries():
 def test_a_slip_in_the_arguments_is_named(call, message):
     with pytest.raises(TypeError, match=message):
         call()
+
+
+def test_names_are_followed_into_every_layout_of_series():
+    swapped, options = FRAME[["b", "a"]], {"metric": "dtw", "channels_first": True}
+    for x, y in (FRAME.T, swapped.T), (FRAME, swapped):  # The channels, then the steps.
+        calls = [
+            lambda x=x, y=y: pairspec.distance(x, y, **options),
+            lambda x=x, y=y: pairspec.pdist([x, y], **options),
+            lambda x=x, y=y: transformed([x], [y], **options),
+        ]
+        for call in calls:
+            with pytest.raises(ValueError, match=r"column names .* differ"):
+                call()
+    with pytest.raises(ValueError, match=r"column names .* differ"):
+        transformed(FRAME, swapped, "dtw")
+    assert pairspec.pdist([FRAME[["a"]], FRAME[["b"]]], "dtw", p=1).item() == 3
+
+
+def test_names_in_several_levels_and_in_other_containers():
+    columns = pd.MultiIndex.from_tuples([("lon", "mean"), ("lat", "mean")])
+    grouped = pd.DataFrame(PLACES[:, ::-1], columns=columns)
+    index = pd.MultiIndex.from_arrays(PLACES.T[::-1], names=["lon", "lat"])
+    with pytest.raises(ValueError, match="longitude first"):
+        pairspec.distance(grouped.iloc[0], grouped.iloc[1], **DEGREES)
+    with pytest.raises(ValueError, match="longitude first"):
+        pairspec.pdist(index, **DEGREES)
+    spaced = FRAME.set_axis(["sepal length", "sepal width"], axis=1)
+    assert pairspec.cdist(list(spaced.itertuples(index=False)), spaced)[0, 1] == 5
+
+
+def test_labels_are_compared_by_value():
+    assert (
+        pairspec.distance(pd.Series([(1, 2), (1, 3)]), pd.Series([(1, 2), (1, 4)]), "hamming")
+        == 0.5
+    )
+    assert pairspec.pdist([list(pa.array([1, 2])), [1, 3]], "hamming").item() == 0.5
+    with pytest.raises(ValueError, match="missing"):
+        pairspec.pdist([list(pa.array([1, None])), [1, 3]], "hamming")
+
+
+def test_no_vectors_and_long_whole_numbers():
+    for empty in pa.array([], pa.list_(pa.float32(), 2)), pl.Series(PLAIN)[:0]:
+        assert pairspec.cdist(empty, PLAIN).shape == (0, 2)
+    with pytest.raises(ValueError, match="does not tell its number of columns"):
+        pairspec.cdist(pl.Series(LISTS)[:0], PLAIN)
+    assert pairspec.distance([Decimal("1.989e30"), 0], [0, 1], "cosine") == 1

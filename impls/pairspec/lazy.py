@@ -75,7 +75,11 @@ def _whole_rows(array: Any, most: int) -> Any:
 
 def _stand_in(array: Any) -> Array:
     """One row of zeros, on which all that needs no values can be checked at once."""
-    return np.zeros((1 if array.ndim > 1 else 0, *array.shape[1:]), array.dtype)
+    if array.ndim == 1 and array.dtype == object:  # A column of vectors: only a cell has a width.
+        return cast(Array, array[:1].compute())
+    if array.ndim < 2:  # It will be refused, and the message should show its real shape.
+        return np.broadcast_to(np.zeros((), array.dtype), array.shape)
+    return np.zeros((1, *array.shape[1:]), array.dtype)
 
 
 def _as_dask(table: Table, measure: Measure) -> Any:

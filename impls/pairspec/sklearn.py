@@ -74,7 +74,8 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         table = self._read(X, measure, reset=True)
         with self._as_scikit_learn_words_it(X, measure):
             measure.job(None, measure.prepare(table)).require_finite()
-        self.rows_, self.column_names_ = table.plain(), table.names
+        self.rows_ = table.plain()
+        self.names_: dict[str, Any] = table.all_names()
         self.reading_options_ = dict(measure.settled(table).options)
         self.n_samples_fit_ = self._n_features_out = len(table)
         return self
@@ -106,7 +107,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         options = {name: self.reading_options_.get(name, False) for name in measure.options}
         measure = replace(measure, options=options)
         fitted = measure.for_plain_rows().read(self.rows_, "the fitted rows")
-        prepared = measure.prepare(replace(fitted, names=self.column_names_))
+        prepared = measure.prepare(replace(fitted, **self.names_))
         table = self._read(X, measure, reset=False)
         with self._as_scikit_learn_words_it(X, measure):
             return measure.job(table, prepared, workers=self.workers)
@@ -116,7 +117,8 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             table = measure.read(X, "X")
             if not len(table):
                 raise ValueError("X has 0 samples, where at least one is needed")
-        if measure.record.form.is_tabular:
+        form = measure.record.form
+        if form.is_tabular and (reset or not form.has_fixed_columns):
             counted = X if table.names is not None and hasattr(X, "shape") else table.values
             validate_data(self, counted, reset=reset, skip_check_array=True)
         return table
@@ -145,7 +147,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         if version == 1 and "rows_" in state:
             names = state.get("feature_names_in_")
             state |= {
-                "column_names_": None if names is None else tuple(names),
+                "names_": {} if names is None else {"names": tuple(names)},
                 "reading_options_": {},
             }
         super().__setstate__(state)

@@ -19,6 +19,9 @@ class Form:
     is_tabular = True
     """Whether each row is one line of a table, as scikit-learn's samples are."""
 
+    has_fixed_columns = False
+    """Whether each column has a fixed meaning, so that unrelated names may meet in any function."""
+
     def read(self, data: Any, argument: str, options: Params) -> Table:
         return reader.read_rows(data, argument)
 
@@ -32,7 +35,8 @@ class Form:
 
     def require_matching(self, x: Table, y: Table, row_by_row: bool) -> None:
         """Row by row, names with nothing in common are fine: pickup against drop-off."""
-        if x.names and y.names and (not row_by_row or names.share_a_name(x.names, y.names)):
+        may_differ = row_by_row or self.has_fixed_columns
+        if x.names and y.names and (not may_differ or names.share_a_name(x.names, y.names)):
             names.require_equal(x.argument, x.names, y.argument, y.names)
         if x.width != y.width:
             raise ValueError(
@@ -65,14 +69,16 @@ class FloatsForm(Form):
     """Numbers that are never subtracted, so that rounding a large integer does no harm."""
 
     def prepare(self, table: Table, params: Params) -> Rows:
-        return Rows(table, numbers.narrow(numbers.real_numbers(table)))
+        return Rows(table, numbers.real_numbers(table, exact=False))
 
 
 class SetsForm(Form):
     """Booleans."""
 
     def prepare(self, table: Table, params: Params) -> Rows:
-        values = table.values if table.values.dtype.kind in "biuf" else numbers.real_numbers(table)
+        values = table.values
+        if values.dtype.kind not in "biuf":
+            values = numbers.real_numbers(table, exact=False)
         table.require_finite(values)
         return Rows(table, values.astype(bool, copy=False))
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -9,6 +10,7 @@ import numpy as np
 
 from pairspec.arrays import Array
 from pairspec.rows import lossless
+from pairspec.rows.names import of_index
 from pairspec.rows.table import Table
 
 _SIDE_BY_SIDE = functools.partial(np.stack, axis=1)
@@ -16,8 +18,11 @@ _SIDE_BY_SIDE = functools.partial(np.stack, axis=1)
 
 def read(data: Any, argument: str) -> Table | Sequence[Any] | None:
     """The table of a frame or a column; the cells of a column of vectors; or None for all else."""
+    if nw.dependencies.is_pandas_like_index(data) and data.nlevels > 1 and any(data.names):
+        data = data.to_frame(index=False, allow_duplicates=True)
     if nw.dependencies.is_pandas_like_dataframe(data):
-        return _from_pandas(data, argument)
+        table = _from_pandas(data, argument)
+        return replace(table, index=data.index) if isinstance(table, Table) else table
     if arrow := nw.dependencies.get_pyarrow():  # Narwhals knows only Arrow's chunked kinds.
         if isinstance(data, arrow.Array):
             data = arrow.chunked_array([data])
@@ -54,7 +59,7 @@ def _from_columns(frame: Any, names: list[Any], argument: str) -> Table | Sequen
     if not columns:
         return Table(argument, np.empty((len(frame), 0)))
     if len(columns) == 1 and _holds_vectors(columns[0]):
-        return _vectors(columns[0])
+        return _vectors(columns[0], argument)
     parts, masks = zip(*map(_read_column, columns), strict=True)
     values = lossless.joined(list(parts), _SIDE_BY_SIDE)
     missing = lossless.joined_masks(list(parts), masks, _SIDE_BY_SIDE)
@@ -63,12 +68,9 @@ def _from_columns(frame: Any, names: list[Any], argument: str) -> Table | Sequen
 
 def _from_series(series: Any, argument: str) -> Table | Sequence[Any]:
     if _holds_vectors(series):
-        return _vectors(series)
+        return _vectors(series, argument)
     values, missing = _read_column(series)
-    index = nw.maybe_get_index(series)
-    labels = () if index is None or index.dtype.kind in "iufmM" else tuple(index.tolist())
-    is_named = bool(labels) and all(isinstance(label, str) for label in labels)
-    return Table(argument, values, labels if is_named else None, missing)
+    return Table(argument, values, of_index(nw.maybe_get_index(series)), missing)
 
 
 def _fits_numpy(dtype: Any) -> bool:
@@ -84,6 +86,8 @@ def _read_column(column: Any) -> tuple[Array, Array | None]:
         return column.fill_null(0).to_numpy(), column.is_null().to_numpy()
     if dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration):
         return column.to_numpy(), None  # A null becomes None or NaT.
+    if dtype == nw.Categorical and not column.null_count():
+        return column.to_numpy(), None
     # Not by `to_numpy`, which turns a null among Arrow's categories into one of them.
     cells = column.to_list()
     if all(issubclass(kind, int | float | np.number) for kind in set(map(type, cells))):
@@ -95,8 +99,11 @@ def _holds_vectors(column: Any) -> bool:
     return column.dtype in (nw.List, nw.Array)
 
 
-def _vectors(column: Any) -> Sequence[Any]:
+def _vectors(column: Any, argument: str) -> Table | Sequence[Any]:
     inner = column.dtype.inner
+    if not len(column) and column.dtype == nw.Array:
+        dtype = np.float32 if inner == nw.Float32 else np.float64
+        return Table(argument, np.empty((0, *column.dtype.shape), dtype))
     # NumPy is much the quicker way, but beside a null it would turn integers into floats.
     if _fits_numpy(inner) and len(column) and not column.null_count():
         cells = list(column.to_numpy())

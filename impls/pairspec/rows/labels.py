@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +15,21 @@ from pairspec.rows.prepared import Rows
 from pairspec.rows.table import Table
 from pairspec_reference.parameters import Params
 
+_PLAIN = frozenset({str, int, float, bool})
+
 
 @dataclass(frozen=True, eq=False)
 class _Numbered(Rows):
     codes: dict[Hashable, int]
     """The number of each label."""
+
+
+def _unwrapped(label: Any) -> Any:
+    """The value in an Arrow scalar or a tensor with no axes. Those hide a null, or equality."""
+    if hasattr(label, "as_py"):
+        return label.as_py()
+    has_no_axes = getattr(label, "ndim", None) == 0 and not isinstance(label, np.generic)
+    return label.item() if has_no_axes and not is_missing(label) else label
 
 
 def _is_hashable(label: object) -> bool:
@@ -31,6 +42,8 @@ def _is_hashable(label: object) -> bool:
 
 def _numbered(table: Table) -> _Numbered:
     flat = table.values.ravel().tolist()
+    if table.values.dtype == object and not _PLAIN.issuperset(map(type, flat)):
+        flat = list(map(_unwrapped, flat))
 
     def where(label: object) -> str:
         at = next(i for i, other in enumerate(flat) if other is label)

@@ -2,12 +2,22 @@
 
 import re
 import reprlib
+from typing import Any
 
 from pairspec.rows.lossless import is_missing
 from pairspec.rows.table import Names, Table
 
 _SHORT = reprlib.Repr()
 _SHORT.maxlist, _SHORT.maxstring = 12, 60
+
+
+def of_index(index: Any) -> Names | None:
+    """The labels of a pandas index, if they are words and not just positions or times."""
+    if index is None or index.dtype.kind in "biufmM":
+        return None
+    labels = tuple(index.tolist())
+    parts = (part for label in labels for part in (label if type(label) is tuple else [label]))
+    return labels if any(isinstance(part, str) for part in parts) else None
 
 
 def are_equal(ours: Names, theirs: Names) -> bool:

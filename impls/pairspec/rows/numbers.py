@@ -50,17 +50,20 @@ def narrow(values: Array) -> Array:
     return values.real + values.imag if is_wide(values) else values
 
 
-def real_numbers(table: Table) -> Array:
-    """Numbers that float64 holds exactly, or else the wide form. NaN and infinity pass."""
+def real_numbers(table: Table, exact: bool = True) -> Array:
+    """Numbers that float64 holds exactly, or else the wide form. NaN and infinity pass.
+
+    If they need not be exact, large integers are rounded instead.
+    """
     values = table.values
     if values.dtype.kind not in "biuf":
-        return _from_objects(table)
+        return _from_objects(table, exact)
     if values.itemsize > 8:
         with np.errstate(over="ignore"):
             rounded = values.astype(float)
         table.refuse((rounded != values) & (values == values), _TOO_PRECISE)
         return rounded
-    return widen(values) if exceeds_float64(values) else values
+    return widen(values) if exact and exceeds_float64(values) else values
 
 
 def _is_number(kind: type) -> bool:
@@ -75,7 +78,7 @@ def _as_float(value: Any) -> float:
         return math.inf
 
 
-def _from_objects(table: Table) -> Array:
+def _from_objects(table: Table, exact: bool) -> Array:
     """Whole numbers stay exact, whatever their type. Others are rounded once."""
     values = table.values
     kinds = set(map(type, values.flat))
@@ -86,7 +89,8 @@ def _from_objects(table: Table) -> Array:
         if is_missing(value):
             raise ValueError(f"{table.where(*at)}: the entry is missing ({value})")
         kind = type(value).__name__
-        raise TypeError(f"{table.where(*at)}: {value!r:.80} is a {kind}, not a real number")
+        shown = repr(value) if isinstance(value, str) or not hasattr(value, "__len__") else "it"
+        raise TypeError(f"{table.where(*at)}: {shown:.80} is a {kind}, not a real number")
     with np.errstate(over="ignore"):
         try:
             rounded = values.astype(float)
@@ -103,14 +107,15 @@ def _from_objects(table: Table) -> Array:
                 raise ValueError(f"{table.where(*at)}: the number is too large for float64")
         elif int(value) == value and int(value) != nearest:
             inexact[at] = int(value)
-    if not inexact:
+    if not exact or not inexact:
         return rounded
     wide = widen(rounded)
     for at, integer in inexact.items():
         low = abs(integer) % _LOW_PART * (1 if integer > 0 else -1)
         if integer - low != float(integer - low):
             raise ValueError(
-                f"{table.where(*at)}: the integer {integer} is too long to be held exactly"
+                f"{table.where(*at)}: the integer {integer} is too long to be held exactly; "
+                "to have it rounded, convert it to float"
             )
         wide[at] = complex(integer - low, low)
     return wide

@@ -14,15 +14,13 @@ from pairspec_reference.spaces.places import DEGREES, pole
 
 
 class PlacesForm(Form):
+    has_fixed_columns = True
+
     def read(self, data: Any, argument: str, options: Params) -> Table:
         return _checked(super().read(data, argument, options))
 
     def read_one(self, data: Any, argument: str, options: Params) -> Table:
         return _checked(super().read_one(data, argument, options))
-
-    def require_matching(self, x: Table, y: Table, row_by_row: bool) -> None:
-        """Both are (latitude, longitude), so (lat, lon) may always meet (end_lat, end_lon)."""
-        super().require_matching(x, y, row_by_row=True)
 
     def prepare(self, table: Table, params: Params) -> Rows:
         limit, degrees = pole(table.values.dtype, params), params[DEGREES.name]

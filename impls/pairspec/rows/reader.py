@@ -25,14 +25,17 @@ def is_dask_array(data: object) -> bool:
     return dask is not None and isinstance(data, dask.Array)
 
 
-def read(data: Any, argument: str) -> Table:
+def read(data: Any, argument: str, open_cells: bool = True) -> Table:
     """A table with any number of axes. Its names are those of the last."""
-    unpacked = unpack(data, argument)
+    unpacked = unpack(data, argument, open_cells)
     return unpacked if isinstance(unpacked, Table) else _from_items(unpacked, argument)
 
 
-def unpack(data: Any, argument: str) -> Table | Sequence[Any]:
-    """The table of an array or a frame, or the items of a container, which may differ in shape."""
+def unpack(data: Any, argument: str, open_cells: bool = True) -> Table | Sequence[Any]:
+    """The table of an array or a frame, or the items of a container, which may differ in shape.
+
+    A column whose cells are vectors counts as a container, if its cells are to be opened.
+    """
     if type(data) is np.ndarray:
         found: Table | Sequence[Any] = Table(argument, data)
         if data.dtype in _NUMBERS:
@@ -43,14 +46,15 @@ def unpack(data: Any, argument: str) -> Table | Sequence[Any]:
         found = _from_library(data, argument)
     if not isinstance(found, Table):
         return found
-    if _is_column_of_vectors(found.values) and found.missing is None:
+    if open_cells and _is_column_of_vectors(found.values) and found.missing is None:
         return found.values.ravel().tolist()
     return _with_a_real_dtype(found)
 
 
 def _from_library(data: Any, argument: str) -> Table | Sequence[Any]:
-    if is_dask_array(data):
-        return unpack(data.compute(), argument)
+    dask = sys.modules.get("dask")
+    if dask is not None and dask.is_dask_collection(data):
+        return unpack(data.compute(), argument, open_cells=False)
     if isinstance(data, np.ndarray):
         missing = np.ma.getmaskarray(data) if np.ma.is_masked(data) else None
         return Table(argument, np.asarray(data), missing=missing)
@@ -67,7 +71,7 @@ def _from_library(data: Any, argument: str) -> Table | Sequence[Any]:
         if (found := frames.read(data, argument)) is not None:
             return found
     try:
-        return unpack(np.asanyarray(data), argument)
+        return unpack(np.asanyarray(data), argument, open_cells=False)
     except (TypeError, RuntimeError) as error:
         raise TypeError(f"{argument} cannot be read as an array: {error}") from None
 
@@ -105,6 +109,8 @@ def _with_a_real_dtype(table: Table) -> Table:
 
 def _from_items(items: Sequence[Any], argument: str) -> Table:
     names = getattr(items, "_fields", None)  # Of a named tuple.
+    if names and any(name.startswith("_") for name in names):  # Stand-ins for unusable names.
+        names = None
     kinds = set(map(type, items))
     alike = kinds == {np.ndarray} and len({item.dtype for item in items}) == 1
     if alike or all(kind in _PLAIN or issubclass(kind, np.generic) for kind in kinds):
@@ -149,18 +155,28 @@ def plain_if_unnamed(data: Any, argument: str) -> Any:
     return table.values if table.names is None and table.missing is None else data
 
 
+def _described(data: object, table: Table) -> str:
+    return (
+        f"has shape {table.values.shape}" if table.values.ndim else f"is one {type(data).__name__}"
+    )
+
+
 def read_rows(data: Any, argument: str) -> Table:
     """A 2-D table with at least one column."""
     table = read(data, argument)
     shape = table.values.shape
+    if shape == (0,):
+        raise ValueError(
+            f"{argument} is empty, and does not tell its number of columns; for no rows, pass an "
+            "array of shape (0, columns)"
+        )
     if len(shape) == 1:
         raise ValueError(
             f"{argument} is 1-D, with shape {shape}, where rows are wanted; use "
             f"{argument}.reshape(1, -1) for one row or {argument}.reshape(-1, 1) for one column"
         )
     if len(shape) != 2:
-        found = f"has shape {shape}" if shape else f"is one {type(data).__name__}"
-        raise ValueError(f"{argument} must be 2-D, rows by columns, but {found}")
+        raise ValueError(f"{argument} must be 2-D, rows by columns, but {_described(data, table)}")
     if not shape[1]:
         raise ValueError(f"{argument} has no columns")
     return table
@@ -168,9 +184,9 @@ def read_rows(data: Any, argument: str) -> Table:
 
 def read_one_row(data: Any, argument: str) -> Table:
     """One vector, or the characters of a string, as a table of one row."""
-    table = read(list(data) if isinstance(data, str | bytes) else data, argument)
+    table = read(list(data) if isinstance(data, str | bytes) else data, argument, open_cells=False)
     if table.values.ndim != 1:
-        raise ValueError(f"{argument} must be one 1-D vector, but has shape {table.values.shape}")
+        raise ValueError(f"{argument} must be one 1-D vector, but {_described(data, table)}")
     if not table.width:
         raise ValueError(f"{argument} has no columns")
     missing = None if table.missing is None else table.missing[None]

@@ -1,7 +1,7 @@
 """Series of any lengths, end to end in one table whose rows are steps and columns are channels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,9 @@ class SeriesTable(Table):
             return steps.reshape(len(self), longest, self.width)
         return np.split(steps, self.starts[1:-1])
 
+    def all_names(self) -> dict[str, Names | None]:
+        return {**super().all_names(), "step_names": self.step_names}
+
     def where(self, row: int, column: int) -> str:
         i = int(np.searchsorted(self.starts, row, side="right")) - 1
         return f"{self.argument}, series {i}, step {row - self.starts[i]}, channel {column}"
@@ -62,14 +65,17 @@ def _time_first(table: Table, batch_axes: int, channels_first: bool) -> tuple[Ta
     """The table with the axes (…, time, channels), and any names that its steps had."""
     has_channels = table.values.ndim == batch_axes + 2
     if has_channels and not channels_first:
-        return table, None
+        return table if table.width > 1 else replace(table, names=None), None
 
     def arranged(array: Array) -> Array:
         return array.swapaxes(-1, -2) if has_channels else array[..., None]
 
     missing = None if table.missing is None else arranged(table.missing)
     is_frame = table.values.ndim == 2  # The index of a pandas Series says nothing about time steps.
-    arranged_table = Table(table.argument, arranged(table.values), None, missing)
+    values = arranged(table.values)
+    # One channel cannot be mixed up, whatever it is called.
+    channel_names = names.of_index(table.index) if values.shape[-1] > 1 else None
+    arranged_table = Table(table.argument, values, channel_names, missing)
     return arranged_table, table.names if is_frame else None
 
 
@@ -98,6 +104,12 @@ def _from_array(table: Table, channels_first: bool) -> SeriesTable:
     return _end_to_end(table, np.full(len(table), table.values.shape[1], np.int64), step_names)
 
 
+def _require_one_order(first: str, ours: Names | None, second: str, theirs: Names | None) -> None:
+    """Series may cover different times, but the same steps in another order are a mistake."""
+    if ours and theirs and set(ours) == set(theirs):
+        names.require_equal(first, ours, second, theirs)
+
+
 def _no_series(i: int, argument: str, shape: tuple[int, ...]) -> ValueError:
     return ValueError(
         f"series {i} of {argument} has shape {shape}; it must be (time,) or (time, channels), "
@@ -124,6 +136,7 @@ def _from_tables(tables: Sequence[Table], argument: str, channels_first: bool) -
                 f"the series of {argument} differ in their channels: series 0 has "
                 f"{series[0].width} and series {i} has {table.width}. {_AXES}"
             )
+        _require_one_order(series[0].argument, step_names[0], table.argument, step_names[i])
     parts = [table.values for table in series]
     values = parts[0] if len(parts) == 1 else lossless.joined(parts, np.concatenate)
     missing = lossless.joined_masks(parts, [table.missing for table in series], np.concatenate)
@@ -187,9 +200,7 @@ class SeriesForm(Form):
                 f"{y.width}. {_AXES}"
             )
         super().require_matching(x, y, row_by_row)
-        # Series may cover different times, but the same steps in another order are a mistake.
-        if x.step_names and y.step_names and set(x.step_names) == set(y.step_names):
-            names.require_equal(x.argument, x.step_names, y.argument, y.step_names)
+        _require_one_order(x.argument, x.step_names, y.argument, y.step_names)
 
     def prepare(self, table: Table, params: Params) -> Rows:
         assert isinstance(table, SeriesTable)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class Table:
     """Of the columns, if the caller's container has names."""
     missing: Array | None = None
     """True where an entry is masked or null, whatever `values` holds there."""
+    index: Any = None
+    """A pandas frame's labels of its rows. They are looked at only where rows are channels."""
     taken: tuple[Array, Array] | None = None
     """If some columns were left out: the numbers of the others, and the array that had them all."""
 
@@ -44,6 +46,10 @@ class Table:
     def plain(self) -> Array | list[Array]:
         """As NumPy alone can hold it. Reading that gives this table again, less the names."""
         return self.values if self.missing is None else np.ma.array(self.values, mask=self.missing)
+
+    def all_names(self) -> dict[str, Names | None]:
+        """The fields that `plain` loses."""
+        return {"names": self.names}
 
     def take_columns(self, columns: Array) -> Self:
         missing = None if self.missing is None else self.missing.take(columns, axis=1)
