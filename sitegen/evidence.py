@@ -20,7 +20,8 @@ STORED = Path(__file__).parents[1] / "evidence"
 TRADE_OFFS = {
     "scipy-raw": "SciPy documents `dice` for boolean vectors only, so its values on counts are "
     "outside what it promises. It also documents that `cdist` converts its input to floats, which "
-    "is what rounds integers beyond 2⁵³.",
+    "is what rounds integers beyond 2⁵³. It multiplies by a weight of 0 instead of leaving the "
+    "column out, so NaN there spoils a distance; that alone keeps several cells below `robust`.",
     "sklearn": "The documentation of `euclidean_distances` says that its formula is chosen for "
     "speed and is not the most precise. Refusing input with no rows is scikit-learn's rule "
     "throughout; it alone keeps several cells below `robust`.",

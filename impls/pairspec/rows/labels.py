@@ -85,8 +85,9 @@ class LabelsForm(Form):
     def prepare(self, table: Table, params: Params) -> Rows:
         if table.values.dtype.kind not in "biuf" or table.values.itemsize > 8:
             return _numbered(table)
-        table.require_finite(table.values)
-        return Rows(table, table.values)
+        rows = Rows(table, table.values)
+        rows.require_finite()
+        return rows
 
     def align(self, x: Rows, y: Rows) -> tuple[Rows, Rows]:
         if not isinstance(x, _Numbered) and not isinstance(y, _Numbered):
