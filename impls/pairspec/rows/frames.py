@@ -7,6 +7,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_like_index  # Not in the stable API of 2.0.1.
 
 from pairspec.arrays import Array
 from pairspec.rows import lossless
@@ -18,7 +19,7 @@ _SIDE_BY_SIDE = functools.partial(np.stack, axis=1)
 
 def read(data: Any, argument: str) -> Table | Sequence[Any] | None:
     """The table of a frame or a column; the cells of a column of vectors; or None for all else."""
-    if nw.dependencies.is_pandas_like_index(data) and data.nlevels > 1 and any(data.names):
+    if is_pandas_like_index(data) and data.nlevels > 1 and any(data.names):
         data = data.to_frame(index=False, allow_duplicates=True)
     if nw.dependencies.is_pandas_like_dataframe(data):
         table = _from_pandas(data, argument)
