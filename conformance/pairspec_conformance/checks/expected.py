@@ -14,7 +14,7 @@ from pairspec_reference.declaration import Metric
 from pairspec_reference.formats import Array
 from pairspec_reference.levels import Level
 from pairspec_reference.operations import exact_matrix
-from pairspec_reference.parameters import Params, column_values, for_columns
+from pairspec_reference.parameters import Params, column_values
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,8 @@ def is_finite(row: Array) -> bool:
 
 def _without_ignored_columns(metric: Metric, x: Any, y: Any, case: Case) -> tuple[Any, Any, Params]:
     params = metric.read_params(case.full_params)
-    columns = metric.counted_columns(params)
-    if columns is None:
-        return x, y, params
-    return x[..., columns], y[..., columns], for_columns(params, columns)
+    (x, y), params = metric.without_ignored_columns([x, y], params)
+    return x, y, params
 
 
 def counted(metric: Metric, case: Case) -> tuple[Any, Any, Params]:

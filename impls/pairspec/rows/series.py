@@ -97,7 +97,7 @@ def _from_array(table: Table, channels_first: bool) -> SeriesTable:
     if not shape:
         raise ValueError(f"{argument} must be a batch of series, not a single value")
     if len(shape) == 1:
-        raise ValueError(f"{argument} is 1-D, where a batch of series is wanted; pass [{argument}]")
+        raise _no_batch(argument)
     if len(shape) > 3 or not all(shape[1:]):
         raise _no_series(0, argument, shape[1:])
     table, step_names = _time_first(table, 1, channels_first)
@@ -108,6 +108,10 @@ def _require_one_order(first: str, ours: Names | None, second: str, theirs: Name
     """Series may cover different times, but the same steps in another order are a mistake."""
     if ours and theirs and set(ours) == set(theirs):
         names.require_equal(first, ours, second, theirs)
+
+
+def _no_batch(argument: str) -> ValueError:
+    return ValueError(f"{argument} is 1-D, where a batch of series is wanted; pass [{argument}]")
 
 
 def _no_series(i: int, argument: str, shape: tuple[int, ...]) -> ValueError:
@@ -124,9 +128,7 @@ def _from_tables(tables: Sequence[Table], argument: str, channels_first: bool) -
         if not table.values.ndim:
             if lossless.is_missing(table.values[()]):
                 raise ValueError(f"series {i} of {argument} is missing")
-            raise ValueError(
-                f"{argument} is 1-D, where a batch of series is wanted; pass [{argument}]"
-            )
+            raise _no_batch(argument)
         if table.values.ndim > 2 or not table.values.size:
             raise _no_series(i, argument, table.values.shape)
     series, step_names = zip(*(_time_first(t, 0, channels_first) for t in tables), strict=True)

@@ -5,10 +5,11 @@ from fractions import Fraction
 from pairspec_reference import bounds, laws, spaces
 from pairspec_reference.declaration import Metric
 from pairspec_reference.exact import Vector, total
+from pairspec_reference.products import dot
 
 
 def negative_inner_product(u: Vector, v: Vector) -> Fraction:
-    return -total(lambda a, b: a * b, u, v)
+    return -dot(u, v)
 
 
 METRIC = Metric(
