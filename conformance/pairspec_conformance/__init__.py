@@ -19,10 +19,11 @@ __all__ = [
 ]
 
 # A type checker sees the imports, and so rejects a misspelt name. Python imports each name on first
-# use, so that a worker starts, and restarts after a crash, without Hypothesis.
+# use, so that a worker starts, and restarts after a crash, without the checks.
 if TYPE_CHECKING:
     from pairspec_conformance.api import check, check_laws, replay
-    from pairspec_conformance.cases.case import Case, Growth
+    from pairspec_conformance.cases.case import Case
+    from pairspec_conformance.cases.growth import Growth
     from pairspec_conformance.errors import CannotJudge
     from pairspec_conformance.pytest_helper import conformance_tests
     from pairspec_conformance.reports.report import Report, read_reports

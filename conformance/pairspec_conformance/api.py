@@ -2,16 +2,17 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.checks.catalogue import checks_of, find_check
+from pairspec_conformance.checks.claimed import OWN, claim
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.reports.report import Report
-from pairspec_conformance.run.claimed import OWN, own_run
-from pairspec_conformance.run.examiner import attempt
+from pairspec_conformance.run.findings import attempt
 from pairspec_conformance.run.options import Options
-from pairspec_conformance.run.runner import Run
+from pairspec_conformance.run.runner import Run, results_of
 from pairspec_conformance.storage import dtype_name
 
 
@@ -30,7 +31,7 @@ def check(target: Any = None, metric: str | Sequence[str] = (), **options: Any) 
         CannotJudge: The target does not load, or an option or a file is wrong.
     """
     with contextlib.closing(Run(target, Options(metric, **options))) as run:
-        return Report.of(run.results())
+        return Report.of(*results_of([run]))
 
 
 def check_laws(
@@ -47,13 +48,15 @@ def check_laws(
     Args:
         target: A function, an object with `matrix(x, y)`, or the name of one.
         claims: Any of `symmetry`, `zero_diagonal`, `non_negative`, `triangle`, `identity`,
-            `translation`, `scale` and `permutation`.
+            `translation` (by any vector), `uniform_translation` (by one number in every column),
+            `scale` and `permutation`.
         at_most: The upper end of its range, if it claims one.
         **options: Fields of [`Options`][pairspec_conformance.Options], other than `metric`.
     """
-    run, _ = own_run(target, [claims] if isinstance(claims, str) else claims, at_most, options)
-    with contextlib.closing(run):
-        return Report.of(run.results())
+    claimed = claim([claims] if isinstance(claims, str) else claims, at_most)
+    settings: dict[str, Any] = {"dtype": "float64"} | options
+    with contextlib.closing(Run(target, Options(**settings), claimed)) as run:
+        return Report.of(*results_of([run]))
 
 
 def replay(target: Any, check_id: str, case: Case, **options: Any) -> None:
@@ -72,11 +75,12 @@ def replay(target: Any, check_id: str, case: Case, **options: Any) -> None:
     owner, _, name = check_id.partition(".")
     if owner == OWN:
         claims = [] if name == "range" else [name]  # A range is claimed by `at_most`.
-        run, checks = own_run(target, claims, options.pop("at_most", None), options)
-        check = checks[0]
+        claimed = claim(claims, options.pop("at_most", None))
+        run, check = Run(target, Options(**options), claimed), claimed.checks[name]
     else:
         metric, name = find_check(check_id)
         run, check = Run(target, Options(metric.name, **options)), checks_of(metric)[name]
+    case = replace(case)  # Its arrays may have been written to since it was last used.
     batches = [batch[0] if isinstance(batch, list) else batch for batch in (case.x, case.other)]
     dtype = dtype_name(max((batch.dtype for batch in batches), key=lambda dtype: dtype.kind == "f"))
     with contextlib.closing(run):

@@ -7,7 +7,6 @@ import dataclasses
 import io
 import signal
 import sys
-import tempfile
 import traceback
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
@@ -15,7 +14,6 @@ from typing import Any
 
 import rich.console
 import rich.progress
-from hypothesis.configuration import set_hypothesis_home_dir
 
 from pairspec_conformance.errors import CannotJudge
 from pairspec_conformance.reports import explaining, exports
@@ -23,8 +21,9 @@ from pairspec_conformance.reports.report import Report, write_reports
 from pairspec_conformance.reports.text import printable
 from pairspec_conformance.reports.vectors import write_vectors
 from pairspec_conformance.run.options import Options
-from pairspec_conformance.run.runner import Progress, Run
-from pairspec_conformance.storage import write_json
+from pairspec_conformance.run.pool import Progress
+from pairspec_conformance.run.runner import Run, results_of
+from pairspec_conformance.storage import is_same_file, write_json
 from pairspec_conformance.targets.loading import built_in_backends
 from pairspec_reference import SPEC_VERSION, Level
 
@@ -70,6 +69,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--seed", type=int, default=Options.seed, help="draw other inputs")
     add("--effort", type=int, default=Options.effort, help="multiply the number of inputs")
+    add(
+        "--search",
+        type=float,
+        default=Options.search,
+        metavar="SECONDS",
+        help="also hunt for failures beyond the fixed inputs, for about so long",
+    )
     add("--pairwise", action="store_true", help="the function takes two vectors")
     add(
         "--param",
@@ -88,6 +94,12 @@ def _parser() -> argparse.ArgumentParser:
         default=Options.timeout,
         metavar="SECONDS",
         help="when one call counts as a hang (default: %(default)s)",
+    )
+    add(
+        "--jobs",
+        type=int,
+        metavar="N",
+        help="copies of the target at once (default: one for each core)",
     )
     add("--no-isolate", dest="isolate", action="store_false", help="run the target in this process")
     add("--json", metavar="FILE", help="write the report as JSON")
@@ -134,19 +146,33 @@ def _progress() -> Iterator[Progress]:
         )
 
 
+def _require_separate_files(arguments: argparse.Namespace) -> None:
+    """No report may be written over a file that the run reads, or over another report."""
+    paths = {
+        "the target": (arguments.target or "").rpartition(":")[0],
+        "--data": arguments.data,
+        "--known-failures": arguments.known_failures,
+    }
+    for option in "--json", "--junit", "--badge":
+        if path := vars(arguments)[option.removeprefix("--")]:
+            for other, other_path in paths.items():
+                if other_path and is_same_file(path, other_path):
+                    raise CannotJudge(f"{option} would overwrite {path}, the file of {other}")
+            paths[option] = path
+
+
 def _check(arguments: argparse.Namespace) -> int:
     given: dict[str, Any] = vars(arguments) | {"params": dict(arguments.param)}
     options = Options(**{field.name: given[field.name] for field in dataclasses.fields(Options)})
     named = arguments.target is not None or options.command is not None
     if not named and options.known_failures:
         raise CannotJudge("--known-failures belongs to one target; name it")
-    reports: list[Report] = []
-    for target in [arguments.target] if named else built_in_backends():
-        with contextlib.closing(Run(target, options)) as run, _progress() as progress:
-            reports.append(Report.of(run.results(progress)))
-        if len(reports) > 1:
-            print()
-        print(reports[-1], flush=True)
+    _require_separate_files(arguments)
+    with contextlib.ExitStack() as stack:
+        targets = [arguments.target] if named else built_in_backends()
+        runs = [stack.enter_context(contextlib.closing(Run(t, options))) for t in targets]
+        reports = list(map(Report.of, results_of(runs, stack.enter_context(_progress()))))
+    print(*reports, sep="\n\n", flush=True)
     for path, write in (
         (arguments.json, write_reports),
         (arguments.junit, exports.write_junit),
@@ -185,9 +211,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            set_hypothesis_home_dir(folder)  # Or it would leave a cache in the user's project.
-            return int(arguments.action(arguments) or 0)
+        return int(arguments.action(arguments) or 0)
     except CannotJudge as error:
         print(printable(f"pairspec: {error}"), file=sys.stderr)
     except KeyboardInterrupt:
@@ -195,6 +219,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception:  # Python would exit with 1, which would blame the target.
         traceback.print_exc()
     finally:
-        set_hypothesis_home_dir(None)
         signal.signal(signal.SIGTERM, previous)
     return 2

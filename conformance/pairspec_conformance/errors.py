@@ -1,6 +1,7 @@
 """The two ways in which judging stops short."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 class CannotJudge(Exception):
@@ -17,6 +18,11 @@ class Fault(Exception):
     got: float | None = None
     exact: float | None = None
     allowed: tuple[float, float] | None = None
+    errors: Mapping[str, float] = field(default_factory=dict)
+    """Each symptom that the call showed, with its worst error; 0 for one that has no size."""
+
+    def __post_init__(self) -> None:
+        self.errors = self.errors or {self.kind: 0.0}
 
     @property
     def severity(self) -> float:
@@ -25,6 +31,11 @@ class Fault(Exception):
             return 1.0
         error = abs(self.got - self.exact) / abs(self.exact)
         return error if error < 1 else 1.0
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the target gave numbers, which were wrong."""
+        return self.kind in ("wrong value", "broken law")
 
     @property
     def fatal(self) -> bool:

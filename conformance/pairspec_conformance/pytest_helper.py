@@ -7,9 +7,10 @@ from typing import Any
 
 from pairspec_conformance.errors import CannotJudge
 from pairspec_conformance.reports.text import describe, printable
+from pairspec_conformance.run.candidate import Task
 from pairspec_conformance.run.options import Options
 from pairspec_conformance.run.results import Status
-from pairspec_conformance.run.runner import Run, Task
+from pairspec_conformance.run.runner import Run, sharing_seconds
 from pairspec_conformance.targets.links import InProcess
 
 
@@ -41,12 +42,13 @@ def conformance_tests(target: Any = None, metric: str | Sequence[str] = (), **op
             pytest.skip(printable(f"unsupported: {result.note or 'no input applies'}"))
 
     def something_is_checked() -> None:
-        if problems := run.problems():
+        if problems := [*run.problems(), *map(describe, run.dropped())]:
             pytest.fail(printable("\n".join(problems)), pytrace=False)
 
     # An object is here already. Describing it here spares a worker, which would import this test.
     by_name = target is None or isinstance(target, str)
     about = (run.link if by_name else InProcess(run.request)).description
     tests: dict[str, Callable[[], None]] = {"supported": something_is_checked}
-    tests |= {f"{t.id}-{t.dtype}": functools.partial(examine, t) for t in run.tasks(about)}
+    for task in sharing_seconds(run.tasks(about), run.options.search):
+        tests[f"{task.id}-{task.dtype}"] = functools.partial(examine, task)
     return pytest.mark.parametrize("check", tests.values(), ids=tests)

@@ -58,6 +58,13 @@ def require_version(found: Any, newest: int, path: PathLike) -> None:
         raise CannotJudge(f"{path} has version {found}, and this pairspec reads up to {newest}")
 
 
+def is_same_file(first: PathLike, second: PathLike) -> bool:
+    """Whether writing to one would replace the other. It would not for a device or a pipe."""
+    if os.path.exists(first) and os.path.exists(second):
+        return os.path.isfile(first) and os.path.samefile(first, second)
+    return os.path.realpath(first) == os.path.realpath(second)
+
+
 def write_text(path: PathLike, text: str) -> None:
     """All or nothing: an interrupted write leaves what was there."""
     try:

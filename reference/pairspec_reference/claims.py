@@ -1,6 +1,7 @@
 """The language in which laws are stated: comparisons between measured distance matrices."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -83,3 +84,17 @@ def at_most(a: Measured, b: Measured) -> Claim:
 def equal(a: Measured, b: Measured) -> Claim:
     """a = b, unless the intervals rule it out."""
     return Claim(a.value, "=", b.value, at_most(a, b).broken | at_most(b, a).broken)
+
+
+def for_each(claim: Callable[[Any], Claim], values: Iterable[Any]) -> Claim:
+    """The claim for all of those values to which it applies."""
+    claims = []
+    for value in values:
+        with contextlib.suppress(Inapplicable):
+            claims.append(claim(value))
+    if not claims:
+        raise Inapplicable
+    left, right, broken = map(
+        np.array, zip(*((c.left, c.right, c.broken) for c in claims), strict=True)
+    )
+    return Claim(left, claims[0].relation, right, broken)

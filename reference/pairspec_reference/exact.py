@@ -29,13 +29,14 @@ def _context(bits: int) -> Any:
 
 
 mp = _context(200)
+_as_fraction = functools.lru_cache(maxsize=4096)(Fraction)
 
 
 def _distinct_columns(rows: Sequence[Vector], weights: Weights) -> list[tuple[Any, list[Fraction]]]:
     """The values of each distinct column, after its summed weight. Long rows repeat a few."""
     if weights is None:
         counts = Counter(zip(*rows, strict=True))
-        return [(count, list(map(Fraction, column))) for column, count in counts.items()]
+        return [(count, list(map(_as_fraction, column))) for column, count in counts.items()]
     columns = _distinct_columns([weights, *rows], None)
     return [(count * weight, column) for count, (weight, *column) in columns if weight]
 
@@ -43,7 +44,7 @@ def _distinct_columns(rows: Sequence[Vector], weights: Weights) -> list[tuple[An
 def total(term: Term, *rows: Vector, weights: Weights = None) -> Fraction:
     """Σᵢ wᵢ · term(uᵢ, vᵢ, …), for the rows u, v, …."""
     columns = _distinct_columns(rows, weights)
-    return Fraction(sum(weight * term(*column) for weight, column in columns))
+    return sum((term(*column) * weight for weight, column in columns), Fraction(0))
 
 
 def largest(term: Term, *rows: Vector, weights: Weights = None) -> Fraction:

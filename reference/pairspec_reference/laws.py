@@ -1,12 +1,13 @@
 """The laws that metrics share. Each is stated in words, as a formula and as a claim to test."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from pairspec_reference import changes
 from pairspec_reference.claims import (
     Claim,
     Distance,
@@ -14,8 +15,10 @@ from pairspec_reference.claims import (
     at_most,
     constant,
     equal,
+    for_each,
     to_the_bit,
 )
+from pairspec_reference.formats import Array
 from pairspec_reference.parameters import Params, column_values, for_columns
 
 Limit = Callable[[Params, Any], float]
@@ -69,19 +72,6 @@ def _both(x: Any, y: Any) -> Any:
     return [*x, *y] if isinstance(x, list) else np.concatenate([x, y])
 
 
-def _exactly(change: Callable[[Any], Any], rows: Any) -> Any:
-    """The changed rows in their own dtype, provided that the change involves no rounding."""
-    if isinstance(rows, list):
-        return [_exactly(change, series) for series in rows]
-    if rows.dtype.kind not in "iuf":
-        raise Inapplicable
-    with np.errstate(all="ignore"):
-        changed = change(rows)
-    if changed.ravel().tolist() != [change(Fraction(a)) for a in rows.ravel().tolist()]:
-        raise Inapplicable
-    return changed
-
-
 def _zero_diagonal(d: Distance, x: Any, y: Any) -> Claim:
     diagonal = d(_both(x, y), _both(x, y)).map(np.diagonal)
     return equal(to_the_bit(diagonal, d.exact_zeros), constant(0, diagonal))
@@ -105,14 +95,24 @@ def _triangle(d: Distance, x: Any, y: Any) -> Claim:
     return at_most(got, got.map(lambda m: (m[:, :, None].astype(float) + m[None]).min(axis=1)))
 
 
-def _translation(d: Distance, x: Any, y: Any) -> Claim:
-    return equal(d(_exactly(lambda a: a + 3, x), _exactly(lambda a: a + 3, y)), d(x, y))
+def _translation(d: Distance, x: Any, y: Any, uniform: bool = False) -> Claim:
+    before = d(x, y)
+
+    def claim(shift: Any) -> Claim:
+        return equal(d(*(changes.exactly(np.add, rows, shift) for rows in (x, y))), before)
+
+    shifts = changes.uniform_shifts(d.strict)
+    return for_each(claim, shifts if uniform else [*shifts, *changes.shifts(x.shape[1], d.strict)])
 
 
 def _permutation(d: Distance, x: Any, y: Any) -> Claim:
-    order = np.roll(np.arange(x.shape[1]), 1)
-    params = for_columns(column_values(d.params), order)
-    return equal(d(x.take(order, axis=1), y.take(order, axis=1), **params), d(x, y))
+    before = d(x, y)
+
+    def claim(order: Array) -> Claim:
+        params = for_columns(column_values(d.params), order)
+        return equal(d(x.take(order, axis=1), y.take(order, axis=1), **params), before)
+
+    return for_each(claim, changes.orders(x))
 
 
 SYMMETRY = Law(
@@ -145,9 +145,15 @@ TRIANGLE = Law(
 )
 TRANSLATION = Law(
     "translation",
-    "Moving both rows by the same amount leaves their distance unchanged.",
+    "Moving both rows by the same vector leaves their distance unchanged.",
     "d(x + t, y + t) = d(x, y)",
     _translation,
+)
+UNIFORM_TRANSLATION = Law(
+    "translation",
+    "Adding one number to every value of both rows leaves their distance unchanged.",
+    r"d(x + t\mathbf{1}, y + t\mathbf{1}) = d(x, y)",
+    functools.partial(_translation, uniform=True),
 )
 PERMUTATION = Law(
     "permutation",
@@ -163,8 +169,13 @@ def scale(degree: int) -> Law:
     """Homogeneity of the given degree."""
 
     def claim(d: Distance, x: Any, y: Any) -> Claim:
-        doubled = d(_exactly(lambda a: a * 2, x), _exactly(lambda a: a * 2, y))
-        return equal(doubled, d(x, y).map(lambda m: m * 2**degree))
+        before = d(x, y)
+
+        def scaled_by(c: float) -> Claim:
+            after = d(*(changes.exactly(np.multiply, rows, c) for rows in (x, y)))
+            return equal(after, before.map(lambda m: m.astype(float) * c**degree))
+
+        return for_each(scaled_by, changes.factors(d.strict))
 
     effect, factor = (
         ("leaves their distance unchanged", ""),

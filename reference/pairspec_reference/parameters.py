@@ -15,8 +15,8 @@ import numpy as np
 from pairspec_reference.formats import Array, Floats
 
 Params = Mapping[str, Any]
-Sample = Callable[[np.random.Generator, int], Any]
-"""Draws a value for so many columns."""
+Sample = Callable[[np.random.RandomState, int], Any]
+"""Draws a value for so many columns. NumPy freezes the streams of `RandomState` alone."""
 
 
 @dataclass(frozen=True)
@@ -118,13 +118,18 @@ def for_columns(params: Params, columns: Array) -> dict[str, Any]:
     return {**params, **taken}
 
 
-def _some_zeros(rng: np.random.Generator, width: int) -> Array:
+def log_uniform(rng: np.random.RandomState, low: float, high: float, size: int) -> Floats:
+    """Powers of ten, with exponents between the two. NumPy's own powers vary with its version."""
+    return np.array([10**exponent for exponent in rng.uniform(low, high, size).tolist()])
+
+
+def _some_zeros(rng: np.random.RandomState, width: int) -> Array:
     weights = rng.choice([0, 0, 0.5, 1, 3], width)
-    weights[rng.integers(width)] = 2
+    weights[rng.randint(width)] = 2
     return weights
 
 
-def _mask(rng: np.random.Generator, width: int) -> Array:
+def _mask(rng: np.random.RandomState, width: int) -> Array:
     return rng.permutation(np.arange(width) % 2 == 0)
 
 
@@ -135,10 +140,10 @@ WEIGHTS = ColumnParameter(
     rule="one finite number for each column, none negative and not all 0",
     allows=lambda w: w.any() and w.min() >= 0,
     samples={
-        "whole weights": lambda rng, width: rng.integers(1, 7, width),
+        "whole weights": lambda rng, width: rng.randint(1, 7, width),
         "fractional weights": lambda rng, width: rng.uniform(0.05, 2, width),
         "some weights of 0": _some_zeros,
-        "uneven weights": lambda rng, width: 10 ** rng.uniform(-4, 4, width),
+        "uneven weights": lambda rng, width: log_uniform(rng, -4, 4, width),
         "equal weights": lambda rng, width: np.full(width, 0.3),
         "weights of 0 and 1": _mask,
         "weights that sum to 1": lambda rng, width: rng.dirichlet(np.full(width, 3)),
@@ -146,14 +151,14 @@ WEIGHTS = ColumnParameter(
         "weights near 1": lambda rng, width: 1 + rng.uniform(1e-10, 1e-9, width),
     },
     extremes={
-        "small weights": lambda rng, width: 10 ** rng.uniform(-8.9, -8.1, width),
-        "large weights": lambda rng, width: 10 ** rng.uniform(8.1, 8.9, width),
-        "very small weights": lambda rng, width: 10 ** rng.uniform(-29, -20, width),
-        "very large weights": lambda rng, width: 10 ** rng.uniform(20, 29, width),
-        "tiny weights": lambda rng, width: 10 ** rng.uniform(-320, -295, width),
-        "huge weights": lambda rng, width: 10 ** rng.uniform(300, 308, width),
-        "weights beyond float32": lambda rng, width: 10 ** rng.uniform(-60, 60, width),
-        "weights of any size": lambda rng, width: 10 ** rng.uniform(-320, 308, width),
+        "small weights": lambda rng, width: log_uniform(rng, -8.9, -8.1, width),
+        "large weights": lambda rng, width: log_uniform(rng, 8.1, 8.9, width),
+        "very small weights": lambda rng, width: log_uniform(rng, -29, -20, width),
+        "very large weights": lambda rng, width: log_uniform(rng, 20, 29, width),
+        "tiny weights": lambda rng, width: log_uniform(rng, -320, -295, width),
+        "huge weights": lambda rng, width: log_uniform(rng, 300, 308, width),
+        "weights beyond float32": lambda rng, width: log_uniform(rng, -60, 60, width),
+        "weights of any size": lambda rng, width: log_uniform(rng, -320, 308, width),
     },
     title="weights",
     zero_leaves_out=True,

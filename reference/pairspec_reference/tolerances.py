@@ -38,17 +38,20 @@ def enclose(
     bound, k, u = metric.bound, metric.space.terms(x, y), unit_roundoff(dtype)
     with np.errstate(all="ignore"):
         error = np.broadcast_to(bound.roundoffs(k, params) * u, values.shape)
-        if bound.size:
-            sizes = np.array(each_pair(bound.size, x, y, metric, params)).reshape(values.shape)
-        else:
-            sizes = np.abs(values) if bound.relative else np.ones(values.shape)
-        low, high = _around(values, error, sizes)
+        low, high = _around(values, error, error_units(metric, values, x, y, params))
         if level is Level.BASIC and (shortcut := bound.shortcut(x, y, params)):
             slack, power = 4 * (k + 4) * u * shortcut.size, shortcut.power
             low = _signed_power(_signed_power(low, power) - slack, 1 / power)
             high = _signed_power(_signed_power(high, power) + slack, 1 / power)
         subnormal = float(precision(dtype).smallest_subnormal)
         return low - subnormal, high + subnormal
+
+
+def error_units(metric: Metric, values: Array, x: Batch, y: Batch, params: Params) -> Array:
+    """For each value, what the bound's roundoffs are relative to."""
+    if metric.bound.size:
+        return np.array(each_pair(metric.bound.size, x, y, metric, params)).reshape(values.shape)
+    return np.abs(values) if metric.bound.relative else np.ones(values.shape)
 
 
 def as_floats(values: Array) -> Floats:

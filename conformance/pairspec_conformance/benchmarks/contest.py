@@ -18,7 +18,7 @@ from pairspec_conformance.benchmarks.contestants import bind, contestant, instal
 from pairspec_conformance.benchmarks.figures import geometric_mean
 from pairspec_conformance.benchmarks.workloads import NEIGHBOURS, TINY, WORKLOADS, Workload
 from pairspec_conformance.errors import CannotJudge
-from pairspec_conformance.run.runner import Progress
+from pairspec_conformance.run.pool import Progress
 from pairspec_conformance.targets.adapters.adapter import ReadyCall
 from pairspec_conformance.targets.host import peak_memory
 from pairspec_reference import SPEC_VERSION, find_metric

@@ -44,7 +44,7 @@ class Workload:
         return " ".join(words)
 
     def all_params(self) -> dict[str, Any]:
-        rng, params = np.random.default_rng(0), dict(self.params)
+        rng, params = np.random.RandomState(0), dict(self.params)
         for parameter in METRICS[self.metric].column_parameters:
             if parameter.name in self.per_column:
                 draw = next(iter(parameter.samples.values()))

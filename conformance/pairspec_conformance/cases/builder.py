@@ -1,4 +1,4 @@
-"""Turning outlines and families into cases for one metric, dtype and target."""
+"""Turning families of rows into cases for one metric, dtype and target."""
 
 import zlib
 from collections.abc import Iterator, Mapping
@@ -7,25 +7,30 @@ from typing import Any
 
 import numpy as np
 
-from pairspec_conformance.cases.case import Case, Growth
+from pairspec_conformance.cases.case import Case, Shape
 from pairspec_conformance.cases.families import Draw, Family
-from pairspec_conformance.cases.outlines import Outline, draw_outlines
+from pairspec_conformance.cases.growth import Growth
+from pairspec_conformance.cases.randomness import stream
 from pairspec_conformance.cases.samplers import sampler_of
-from pairspec_conformance.cases.samplers.sampler import Arrangement, Sampler, Shape
+from pairspec_conformance.cases.samplers.sampler import Arrangement, Sampler
 from pairspec_reference.declaration import Metric
 from pairspec_reference.parameters import Parameter, Params, Sample
 
-_POOL = 150
+_WIDTHS = (3, 2, 1, 4, 5, 2, 3, 1, 6, 7, 8, 9, 2, 3, 12, 16, 17, 23, 33)
 _AS_THEY_ARE = Arrangement()
 
 
-def _value(parameter: Parameter, turn: int, rng: np.random.Generator) -> Any:
+def _value(parameter: Parameter, turn: int, rng: np.random.RandomState) -> Any:
     """The declared samples in turn, and after each round of them, some from the span."""
     samples = parameter.samples
     at = turn % (len(samples) + (len(samples) // 4 + 1 if parameter.span else 0))
     if at < len(samples) or parameter.span is None:
         return samples[at]
     return parameter.kind(round(rng.uniform(*parameter.span), 3))
+
+
+def _small_shape(rng: np.random.RandomState) -> Shape:
+    return rng.randint(1, 5), rng.randint(1, 5), _WIDTHS[rng.randint(len(_WIDTHS))]
 
 
 @dataclass(frozen=True)
@@ -66,14 +71,14 @@ class Builder:
             if parameter.name in self.free and not parameter.required
         ]
 
-    def number_params(self, turn: int, rng: np.random.Generator) -> dict[str, Any]:
+    def number_params(self, turn: int, rng: np.random.RandomState) -> dict[str, Any]:
         parameters = self.metric.number_parameters
         assumed = {p.name: p.assumed for p in parameters if p.assumed is not None}
         drawn = {p.name: _value(p, turn, rng) for p in parameters if p.name in self.free}
         return assumed | drawn | dict(self.fixed)
 
     def column_params(
-        self, turn: int, rng: np.random.Generator, width: int
+        self, turn: int, rng: np.random.RandomState, width: int
     ) -> tuple[dict[str, Any], list[str]]:
         """Their values, and the names of the kinds that were drawn."""
         params, names = {}, []
@@ -85,11 +90,9 @@ class Builder:
                 params[parameter.name] = np.asarray(kinds[names[-1]](rng, width), float).tolist()
         return params, names
 
-    def _start(self, turn: int) -> tuple[Outline, np.random.Generator]:
+    def _stream(self, turn: int) -> np.random.RandomState:
         key = zlib.crc32(f"{self.metric.name} {self.name} {self.dtype}".encode())
-        pool = draw_outlines(self.seed, _POOL * self.effort)
-        outline = pool[(key + 7 * turn) % len(pool)]
-        return outline, np.random.default_rng([self.seed % 2**64, key, turn, *outline.entropy])
+        return stream(self.seed, key, turn)
 
     def case(
         self,
@@ -99,16 +102,16 @@ class Builder:
         params_turn: int | None = None,
         arrangement: Arrangement = _AS_THEY_ARE,
     ) -> Case:
-        """A case of n rows against m. The outline gives the shape if none is given."""
+        """A case of n rows against m. A small shape is drawn if none is given."""
         metric, sampler = self.metric, self.sampler
-        outline, rng = self._start(turn)
-        n, m, width = shape or sampler.shape(outline, turn, self.thorough)
+        rng = self._stream(turn)
+        n, m, width = shape or sampler.shape(_small_shape(rng), turn, self.thorough)
         width = sampler.fixed_width or width
         params = self.number_params(turn if params_turn is None else params_turn, rng)
         per_column, kinds = self.column_params(turn, rng, width)
         degree = metric.degree(metric.read_params(params | per_column))
         size = n + m, width * (arrangement.channels or 1)
-        draw = Draw(rng, outline, turn, size, np.dtype(self.dtype), params, degree)
+        draw = Draw(rng, turn, size, np.dtype(self.dtype), params, degree)
         batch = sampler.arranged(sampler.rows(family, draw), arrangement, metric, draw)
         title = sampler.stand_ins.get(family, family).__name__.replace("_", " ").strip()
         origin = ", ".join([title, *draw.variants, *kinds])
@@ -120,7 +123,7 @@ class Builder:
         """So many cases. If arranged, series come with channels and unequal lengths too."""
         arrangements = self.sampler.arrangements if arranged else (_AS_THEY_ARE,)
         # Few cases cannot try every parameter, so every other one starts where the seed says.
-        start = int(self._start(0)[1].integers(1000))
+        start = self._stream(0).randint(1000)
         for turn in self.turns(thorough, light):
             pair, is_second = divmod(turn, 2)
             params_turn = start + turn if is_second else pair

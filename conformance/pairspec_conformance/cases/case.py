@@ -1,6 +1,8 @@
 """A case: a few rows and parameters, and perhaps how to grow them into a large input."""
 
 import functools
+import hashlib
+import pickle
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -8,38 +10,31 @@ from typing import Any
 import numpy as np
 
 from pairspec_conformance import storage
+from pairspec_conformance.cases.growth import (
+    MOVING_SPREADS,
+    SPREADS,
+    Growth,
+    distinct_rows,
+    moved,
+    picks,
+    source_columns,
+)
 from pairspec_conformance.cases.layouts import LAYOUTS
 from pairspec_reference.formats import Array
 from pairspec_reference.parameters import for_columns
 
-SPREADS = ("repeat", "tail", "stagger", "spikes")
-
-
-@dataclass(frozen=True)
-class Growth:
-    """A large input made of a few rows, so that every exact distance in it is known cheaply.
-
-    Rows are picked at random from the few. Columns, if given, come about by one of the spreads:
-    `repeat` cycles through them; `tail` puts zeros first; `stagger` puts them first in x and last
-    in y; `spikes` gives each row of x its last value in another column. A parameter of the
-    columns, such as the weights, grows with them.
-    """
-
-    n: int
-    m: int
-    columns: int | None = None
-    spread: str = "repeat"
+Shape = tuple[int, int, int]
+"""Rows of x, rows of y, and columns or steps."""
 
 
 def _take(batch: Any, picks: Array) -> Any:
     return [batch[i] for i in picks] if isinstance(batch, list) else batch[picks]
 
 
-def _padded(rows: Array, before: int, after: int) -> Array:
-    shape = (len(rows), before + rows.shape[1] + after, *rows.shape[2:])
-    padded = np.zeros(shape, rows.dtype)
-    padded[:, before : before + rows.shape[1]] = rows
-    return padded
+def _contents(batch: Any) -> Any:
+    if isinstance(batch, list):
+        return list(map(_contents, batch))
+    return batch.dtype.str, batch.shape, batch.tobytes()
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,30 +57,31 @@ class Case:
     @functools.cached_property
     def distinct(self) -> tuple[Any, Any]:
         """The few rows of x and of y, at their full length."""
-        x, y, growth = self.x, self.other, self.growth
-        if growth is None or growth.columns is None:
-            return x, y
-        size = growth.columns
-        spare = [max(size - rows.shape[1], 2) for rows in (x, y)]
-        if growth.spread == "repeat":
-            return x[:, np.arange(size) % x.shape[1]], y[:, np.arange(size) % y.shape[1]]
-        if growth.spread == "tail":
-            return _padded(x, spare[0], 0), _padded(y, spare[1], 0)
-        if growth.spread == "stagger":
-            return _padded(x, spare[0] - 1, 1), _padded(y, 1, spare[1] - 1)
-        return _padded(x[:1], 0, spare[0]), _padded(y[:, :1], 0, spare[0] + x.shape[1] - 1)
+        if self.growth is None:
+            return self.x, self.other
+        return distinct_rows(self.x, self.other, self.growth)
+
+    @functools.cached_property
+    def digest(self) -> bytes:
+        """The same for cases whose distinct rows and parameters are the same."""
+        growth, spreading = self.growth, None
+        if growth and growth.columns:
+            spreading = growth if self._moves else (growth.columns, growth.spread)
+        params = storage.plain_numbers(dict(self.params))
+        contents = _contents(self.x), _contents(self.other), params, spreading
+        return hashlib.sha256(pickle.dumps(contents)).digest()
 
     @property
+    def _moves(self) -> bool:
+        return bool(self.growth and self.growth.columns and self.growth.spread in MOVING_SPREADS)
+
+    @functools.cached_property
     def full_params(self) -> Mapping[str, Any]:
         """The parameters that go with the rows at their full length."""
         if self.growth is None or self.growth.columns is None:
             return self.params
-        few, columns = self.x.shape[1], np.arange(self.distinct[0].shape[1])
-        if self.growth.spread == "spikes":  # A spike must count the same wherever it moves.
-            return for_columns(self.params, np.where(columns == 0, 0, few - 1))
-        if self.growth.spread == "repeat":
-            return for_columns(self.params, columns % few)
-        return for_columns(self.params, (columns - len(columns)) % few)
+        few, width = self.x.shape[1], self.distinct[0].shape[1]
+        return for_columns(self.params, source_columns(self.growth, few, width))
 
     @functools.cached_property
     def picks(self) -> tuple[Array, Array]:
@@ -93,21 +89,24 @@ class Case:
         x, y = self.distinct
         if self.growth is None:
             return np.arange(len(x)), np.arange(len(y))
-        # RandomState, because its streams never change, and stored cases depend on them.
-        sides = (1, len(x), self.growth.n), (2, len(y), self.growth.m)
-        i, j = (np.random.RandomState(seed).randint(few, size=size) for seed, few, size in sides)
-        for picks, few in (i, len(x)), (j, len(y)):
-            picks[:few] = np.arange(few)[: len(picks)]
+        i, j = picks(self.growth, len(x), len(y))
         return (i, i) if self.y is None else (i, j)
+
+    @functools.cached_property
+    def shape(self) -> Shape:
+        """Of the input that the target gets. The length of the longest row counts."""
+        lengths = (len(row) for rows in self.distinct for row in rows)
+        return len(self.picks[0]), len(self.picks[1]), max(lengths, default=0)
 
     def inputs(self) -> tuple[Any, Any]:
         """x and y as the target gets them."""
         if self.growth is None:
             return self.x, self.y
-        x, y = map(_take, self.distinct, self.picks)
-        if self.growth.spread == "spikes" and self.x.shape[1] > 1:
-            for i, row in enumerate(x):
-                row[1:] = np.roll(row[1:], i)
+        if self._moves:
+            every_row = np.arange(self.growth.n), np.arange(self.growth.m)
+            x, y = moved(self.x, self.other, self.growth, *every_row)
+        else:
+            x, y = map(_take, self.distinct, self.picks)
         return x, None if self.y is None else y
 
     def stored(self) -> dict[str, Any]:

@@ -7,8 +7,8 @@ import numpy as np
 from pairspec_conformance.cases import corpus
 from pairspec_conformance.cases import families as f
 from pairspec_conformance.cases.builder import Builder
-from pairspec_conformance.cases.case import Growth
 from pairspec_conformance.cases.corpus import ACCURATE, BASIC, ROBUST, Cases, Source, small
+from pairspec_conformance.cases.growth import Growth
 from pairspec_reference.parameters import ColumnParameter
 
 

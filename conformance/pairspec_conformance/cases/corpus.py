@@ -8,8 +8,9 @@ import numpy as np
 
 from pairspec_conformance.cases import families as f
 from pairspec_conformance.cases.builder import Builder
-from pairspec_conformance.cases.case import Case, Growth
+from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.families import Family
+from pairspec_conformance.cases.growth import Growth
 from pairspec_conformance.cases.layouts import EXOTIC_LAYOUTS, LAYOUTS
 from pairspec_reference.laws import ZERO_DIAGONAL
 from pairspec_reference.levels import Level
@@ -101,6 +102,8 @@ def for_claims(b: Builder) -> Cases:
     for level, family in (
         (BASIC, f.plain),
         (BASIC, f.grid),
+        (BASIC, f.sixteenths),
+        (ACCURATE, f.sixteenths),
         (ACCURATE, f.near_duplicates),
         (ACCURATE, f.aligned),
     ):
@@ -161,6 +164,10 @@ def large(b: Builder) -> Cases:
     hard = itertools.product(range(b.effort), hard_families(b), fewer)
     for turn, (_, (level, family), growth) in enumerate(hard):
         yield level, b.grown(family, turn, growth)
+    if b.thorough:  # One query, and the widths of embeddings, often have a fast path of their own.
+        for turn, (level, family) in enumerate(hard_families(b)[:2]):
+            for growth in Growth(1, 1024, 128), Growth(32, 64, 768), Growth(8, 8, 1536):
+                yield level, b.grown(family, turn, growth)
 
 
 def repeated(b: Builder) -> Cases:
@@ -224,6 +231,10 @@ def with_ties(*itself: bool) -> Source:
             for turn, (family, columns) in enumerate(_LARGE_WITH_TIES):
                 growth = Growth(139, 139, columns)
                 yield ACCURATE, b.grown(family, turn, growth, itself[turn % len(itself)])
+        if b.thorough and not b.per_column:
+            for growth in _SHAPES_OF_OPERATIONS:
+                if not all(itself) or growth.n == growth.m:
+                    yield BASIC, b.grown(f.plain, 0, growth, all(itself))
 
     def also_with_columns(b: Builder) -> Cases:
         yield from source(b)
@@ -234,4 +245,8 @@ def with_ties(*itself: bool) -> Source:
     return also_with_columns
 
 
+_SHAPES_OF_OPERATIONS = (
+    *(Growth(1, 1024, 128), Growth(64, 64, 128), Growth(16, 16, 768)),
+    *(Growth(9, 2051), Growth(33, 33, 63)),
+)
 _LARGE_WITH_TIES = ((f.grid, None), (f.near_duplicates, 67), (f.offset, None))

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from pairspec_conformance.cases.builder import Builder
-from pairspec_conformance.cases.case import Case, Growth
+from pairspec_conformance.cases.case import Case
+from pairspec_conformance.cases.growth import Growth
+from pairspec_conformance.cases.randomness import stream
 from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_conformance.errors import CannotJudge
 from pairspec_conformance.storage import PathLike
@@ -45,7 +47,7 @@ def sample_rows(data: PathLike | Array, seed: int) -> Array:
     if len(array) <= most:
         picks = np.arange(len(array))
     else:
-        starts = np.random.default_rng(seed % 2**64).integers(len(array) - 3, size=most // 4)
+        starts = stream(seed).randint(len(array) - 3, size=most // 4, dtype=np.int64)
         picks = np.unique(np.add.outer(starts, np.arange(4)))
     rows = np.array(array[picks], array.dtype.newbyteorder("="), order="C")
     if rows.dtype.kind == "f" and not np.isfinite(rows).all():
@@ -74,13 +76,13 @@ def data_cases(builder: Builder, rows: Array) -> Iterator[Case]:
     """Some of the rows against others, alone and in a large batch."""
     work = rows[0].size ** (2 if builder.sampler.costs_the_square else 1)
     size = min(len(rows), 8, max(1, int((2500 / work) ** 0.5)))
-    rng = np.random.default_rng(builder.seed % 2**64)
+    rng = stream(builder.seed)
     for turn in range(3 * builder.effort):
         params = builder.number_params(turn, rng)
         params |= builder.column_params(turn, rng, rows.shape[-1])[0]
-        start = int(rng.integers(len(rows) - size + 1))
+        start = rng.randint(len(rows) - size + 1)
         x = rows[start : start + size]
-        y = np.concatenate([x[: size // 2], rows[rng.integers(len(rows), size=size - size // 2)]])
+        y = np.concatenate([x[: size // 2], rows[rng.randint(len(rows), size=size - size // 2)]])
         if not builder.sampler.are_valid(rows, params):
             continue
         yield Case(x, y, params)

@@ -7,9 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from pairspec_conformance.cases.outlines import Outline
 from pairspec_reference.formats import Array, precision
-from pairspec_reference.parameters import Params
+from pairspec_reference.parameters import Params, log_uniform
 
 T = TypeVar("T")
 
@@ -23,8 +22,7 @@ HIGH_POWER = 12
 class Draw:
     """What a family fills in."""
 
-    rng: np.random.Generator
-    outline: Outline
+    rng: np.random.RandomState
     turn: int
     """Counts a check's cases, so that a family can take its variants in turn."""
     shape: tuple[int, int]
@@ -69,13 +67,13 @@ class Draw:
 
     def per_row(self, low: float, high: float) -> Array:
         """A power of ten for each row."""
-        return 10.0 ** self.rng.uniform(low, high, (self.shape[0], 1))
+        return log_uniform(self.rng, low, high, self.shape[0])[:, None]
 
     def integers(self, low: int, high: int) -> Array:
         """Both ends included, as far as the dtype reaches."""
         low, high = max(low, self.ends[0]), min(high, self.ends[1])
-        kind = self.dtype if self.dtype.kind in "iu" else np.dtype(int)
-        return self.rng.integers(low, high, self.shape, kind, endpoint=True)
+        kind = self.dtype if self.dtype.kind in "iu" else np.dtype(np.int64)
+        return self.rng.randint(low, high + 1, self.shape, kind)
 
     def among(self, *values: Any) -> Array:
         return self.rng.choice(np.array(values, self.dtype), self.shape)
@@ -90,6 +88,11 @@ Family = Callable[[Draw], Array]
 def grid(d: Draw) -> Array:
     """Small integers, full of ties."""
     return d.integers(-3, 3)
+
+
+def sixteenths(d: Draw) -> Array:
+    """Values of few digits, which can be shifted and scaled without rounding."""
+    return d.integers(-60, 60) if d.whole else d.integers(-200, 200) / 16
 
 
 def ones_and_twos(d: Draw) -> Array:
@@ -176,7 +179,7 @@ def scales(d: Draw) -> Array:
     )
     rows: Array = d.rng.uniform(0.5, 4, d.shape) * d.rng.choice([-1, 1], d.shape) * size
     if d.variant(*[""] * 7, "uneven columns"):
-        rows *= 10 ** d.rng.uniform(-3, 0, d.shape[1])
+        rows *= log_uniform(d.rng, -3, 0, d.shape[1])
     return rows
 
 
@@ -266,14 +269,15 @@ def degenerate(d: Draw) -> Array:
 
 
 def arbitrary(d: Draw) -> Array:
-    """The outline's own values, from all over the dtype's range."""
+    """A few values, each a signed mantissa at some place in the dtype's range of exponents."""
+    few = d.rng.randint((-99, 0), 100, (d.rng.randint(2, 7), 2)).tolist()
     if d.whole:
-        values = [m * int(d.ends[1] ** (place / 99)) // 99 for m, place in d.outline.free]
+        values = [m * int(d.ends[1] ** (place / 99)) // 99 for m, place in few]
         return d.among(*(min(max(value, d.ends[0]), d.ends[1]) for value in values))
     low, high = (math.log2(v) for v in (np.finfo(d.dtype).smallest_subnormal, d.ends[1]))
     if d.variant("of any size", "within the mantissa's reach") != "of any size":
         low, high = -precision(d.dtype).nmant, min(high, precision(d.dtype).nmant)
-    return d.among(*(m / 100 * 2 ** (low + (high - low) * p / 100) for m, p in d.outline.free))
+    return d.among(*(m / 100 * 2 ** (low + (high - low) * p / 100) for m, p in few))
 
 
 def far_apart(d: Draw) -> Array:
@@ -295,7 +299,7 @@ def shifted(d: Draw) -> Array:
     series = plain(d)[0]
     if d.variant("", "with flat stretches"):
         series = series * d.some(0.4)[0]
-    return np.array([np.roll(series, d.rng.integers(d.shape[1])) for _ in range(d.shape[0])])
+    return np.array([np.roll(series, d.rng.randint(d.shape[1])) for _ in range(d.shape[0])])
 
 
 # Pairs that careless handling makes equal, by what tells them apart.

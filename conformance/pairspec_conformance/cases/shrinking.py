@@ -20,6 +20,9 @@ from pairspec_reference.parameters import column_values, for_columns
 Attempt = Callable[[Case], Fault | None]
 Change = Callable[[Array], Array]
 
+_WRITTEN_OUT = 160
+"""A grown input of up to so many values is easier to read in full."""
+
 
 def _each(batch: Any, change: Change) -> Any:
     """Change every row."""
@@ -64,12 +67,14 @@ class _Shrinker:
         if self._budget <= 0:
             return False
         growth = candidate.growth
-        self._budget -= 1 + (growth.n * growth.m * (growth.columns or 8) / 2e5 if growth else 0)
+        self._budget -= 1 + (growth.n * growth.m * (growth.columns or 8) / 2e6 if growth else 0)
         self._budget -= np.size(candidate.distinct[0][0]) / 1000 if len(candidate.x) else 0
         fault = self._attempt(candidate)
         if fault and fault.fatal:  # The target must be started again.
             self._budget -= 15
         if fault is None or fault.kind != self.fault.kind or fault.severity < self._severity:
+            return False
+        if not fault.errors.keys() <= self.fault.errors.keys():  # Such as another exception.
             return False
         self.case, self.fault = candidate, fault
         return True
@@ -88,6 +93,12 @@ class _Shrinker:
         if self.case.growth and not self.accept(replace(self.case, growth=None)):
             for size in "columns", "n", "m":
                 self._bisect(size)
+            n, m, width = self.case.shape
+            if (n + m) * width <= _WRITTEN_OUT:
+                x, y = self.case.inputs()
+                self.accept(replace(self.case, x=x, y=y, params=self.case.full_params, growth=None))
+        if self.case.y is None:
+            self.accept(replace(self.case, y=self.case.x))
         case = self.case
         if self.fault.entry and case.y is not None and not case.growth:
             i, j = self.fault.entry
@@ -141,6 +152,9 @@ def _emptier_columns(case: Case) -> Iterator[Case]:
 
 def _simpler_params(shrinker: _Shrinker) -> None:
     for name, values in column_values(shrinker.case.params).items():
+        others = {key: value for key, value in shrinker.case.params.items() if key != name}
+        if shrinker.accept(replace(shrinker.case, params=others)):
+            continue
         for digits in 1, 2, 4:
             params = {**shrinker.case.params, name: _rounded(values, digits)}
             if shrinker.accept(replace(shrinker.case, params=params)):
@@ -173,9 +187,9 @@ def shrink(
     shrinker.shape()
     if fault.kind != "no refusal":  # Any change might turn its input into a valid one.
         shrinker.exhaust(_fewer_rows)
+        _simpler_params(shrinker)
         if not fixed_width:
             shrinker.exhaust(_fewer_columns)
             shrinker.exhaust(_emptier_columns)
-        _simpler_params(shrinker)
         _simpler_values(shrinker)
     return shrinker.case, shrinker.fault

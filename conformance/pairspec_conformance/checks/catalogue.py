@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pairspec_conformance.cases import columns, corpus, series
+from pairspec_conformance.cases import columns, corpus, series, sizes
 from pairspec_conformance.cases import families as f
+from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.corpus import Source, small
 from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_conformance.checks import judges, operations
@@ -43,10 +44,22 @@ class Check:
     """Whether this kind of target can be put to it."""
     replay_options: Mapping[str, Any] = field(default_factory=dict)
     """What `replay` needs to be told, besides the id, to find this very check."""
+    concerns: Callable[[Case], bool] = lambda case: True
+    """Whether its words say why a counterexample fails, once that is shrunk."""
+    searched: bool = False
+    """Whether `--search` hunts for further inputs."""
 
 
 def _in_python(target: Description) -> bool:
     return target.kind != "command"
+
+
+def has_many_rows(case: Case) -> bool:
+    return max(case.shape[:2]) > 4
+
+
+def has_long_rows(case: Case) -> bool:
+    return case.shape[2] > 4
 
 
 def _whole_matrix(target: Description) -> bool:
@@ -149,8 +162,19 @@ VECTOR_CHECKS = frozenset(check.name for check in _VALUES)
 """The checks whose cases stand on their own as test vectors."""
 
 _BEHAVIOUR = (
-    Check("itself", "x against itself is right, with y omitted or the same array.", corpus.itself),
-    Check("layout", "Any memory layout gives the same values.", corpus.layouts, suits=_in_python),
+    Check(
+        "itself",
+        "x against itself is right, with y omitted or the same array.",
+        corpus.itself,
+        concerns=lambda case: case.y is None,
+    ),
+    Check(
+        "layout",
+        "Any memory layout gives the same values.",
+        corpus.layouts,
+        suits=_in_python,
+        concerns=lambda case: case.layout != "c",
+    ),
     Check(
         "mixed_dtypes",
         "Integers against floats are not cast to integers. Refusing them is fine.",
@@ -163,6 +187,29 @@ _BEHAVIOUR = (
         "Every entry of a large or ragged shape is right: past any batch threshold, at the seam "
         "of any tile, in every column and in the tail of a long row.",
         corpus.large,
+        concerns=lambda case: has_many_rows(case) or has_long_rows(case),
+    ),
+    Check(
+        "widths",
+        "Every column counts at every width: at each remainder of a vector loop, at multiples of "
+        "the powers of two, and at the widths of embeddings.",
+        sizes.widths,
+        special=True,
+        concerns=has_long_rows,
+    ),
+    Check(
+        "lengths",
+        "Series of a length at or beside a power of two give the defined value.",
+        sizes.lengths,
+        special=True,
+        concerns=has_long_rows,
+    ),
+    Check(
+        "row_counts",
+        "Every entry is right at every number of rows: at each remainder of a tile, at multiples "
+        "of the powers of two, and for one query against many.",
+        sizes.row_counts,
+        concerns=has_many_rows,
     ),
     Check(
         "repeatable",
@@ -228,6 +275,12 @@ _OPERATIONS = (
 )
 
 DATA = Check("data", "Rows of your own data give the defined values.", lambda builder: ())
+SEARCH = Check(
+    "search",
+    "Whatever input a search finds gives the defined value.",
+    lambda builder: (),
+    searched=True,
+)
 
 
 def law_check(law: Law) -> Check:
@@ -237,14 +290,20 @@ def law_check(law: Law) -> Check:
 def _column_check(parameter: ColumnParameter) -> Check:
     words = f"With `{parameter.name}`, every kind of input gives the defined value."
     name = parameter.title or parameter.name
-    return Check(name, words, columns.with_parameter(parameter), needs=parameter.name)
+    return Check(
+        name,
+        words,
+        columns.with_parameter(parameter),
+        needs=parameter.name,
+        concerns=lambda case: parameter.name in case.params,
+    )
 
 
 @functools.cache
 def checks_of(metric: Metric) -> dict[str, Check]:
     laws = (law_check(law) for law in metric.laws if law.holds)
     of_columns = map(_column_check, metric.column_parameters)
-    every = (*_VALUES, *of_columns, *laws, *_BEHAVIOUR, *_OPERATIONS, DATA)
+    every = (*_VALUES, *of_columns, *laws, *_BEHAVIOUR, *_OPERATIONS, DATA, SEARCH)
     special = sampler_of(metric).special_checks
     return {check.name: check for check in every if not check.special or check.name in special}
 

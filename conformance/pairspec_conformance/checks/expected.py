@@ -1,9 +1,11 @@
 """The exact values of a case, and the intervals that a level allows around them."""
 
+import functools
 import math
-import weakref
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any
+from fractions import Fraction
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -13,8 +15,31 @@ from pairspec_reference import tolerances
 from pairspec_reference.declaration import Metric
 from pairspec_reference.formats import Array
 from pairspec_reference.levels import Level
-from pairspec_reference.operations import exact_matrix
+from pairspec_reference.operations import each_pair, exact_matrix
 from pairspec_reference.parameters import Params, column_values
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_MOST_REMEMBERED = 30_000
+
+
+def _remembered(
+    function: Callable[Concatenate[Metric, Case, P], T],
+) -> Callable[Concatenate[Metric, Case, P], T]:
+    """Worked out once for each metric and content of a case, whichever target or check asks."""
+    answers: dict[Hashable, T] = {}
+
+    @functools.wraps(function)
+    def remembering(metric: Metric, case: Case, /, *more: P.args, **named: P.kwargs) -> T:
+        key = metric, case.digest, more, tuple(named.items())
+        if key not in answers:
+            if len(answers) >= _MOST_REMEMBERED:
+                answers.clear()
+            answers[key] = function(metric, case, *more, **named)
+        return answers[key]
+
+    return remembering
 
 
 @dataclass(frozen=True)
@@ -28,7 +53,8 @@ class Expected:
     """Where a row holds NaN or infinity."""
 
     def take(self, i: Array, j: Array) -> "Expected":
-        return Expected(*(a[i][:, j] for a in (self.exact, self.low, self.high, self.spoilt)))
+        parts = self.exact, self.low, self.high, self.spoilt
+        return Expected(*(part.take(j, axis=1).take(i, axis=0) for part in parts))
 
 
 def is_finite(row: Array) -> bool:
@@ -46,7 +72,8 @@ def counted(metric: Metric, case: Case) -> tuple[Any, Any, Params]:
     return _without_ignored_columns(metric, *case.distinct, case)
 
 
-def _is_well_formed(metric: Metric, case: Case) -> bool:
+def is_well_formed(metric: Metric, case: Case) -> bool:
+    """Whether both sides have rows, and all rows and parameters have the same columns."""
     widths = {metric.space.width(row) for rows in case.distinct for row in rows}
     widths |= set(map(len, column_values(case.full_params).values()))
     return bool(len(case.x) and len(case.other) and len(widths) == 1)
@@ -54,16 +81,17 @@ def _is_well_formed(metric: Metric, case: Case) -> bool:
 
 def has_degenerate_row(metric: Metric, case: Case) -> bool:
     """Whether a convention for such rows comes into play."""
-    if not _is_well_formed(metric, case):
+    if not is_well_formed(metric, case):
         return False
     x, y, _ = counted(metric, case)
     return any(map(metric.space.is_degenerate, (*x, *y)))
 
 
+@_remembered
 def lowest_level(metric: Metric, case: Case) -> Level:
     """The lowest level that covers the case's values."""
     rows = [*case.distinct[0], *case.distinct[1]]
-    if not _is_well_formed(metric, case) or not all(map(is_finite, rows)):
+    if not is_well_formed(metric, case) or not all(map(is_finite, rows)):
         return Level.ROBUST
     return tolerances.lowest_level(metric, rows, metric.read_params(case.full_params))
 
@@ -73,19 +101,23 @@ def _finite(rows: Any) -> list[Array]:
     return [row if is_finite(row) else np.ones_like(row) for row in rows]
 
 
-_FRACTIONS: weakref.WeakKeyDictionary[Case, dict[Metric, Array]] = weakref.WeakKeyDictionary()
-
-
+@_remembered
 def _fractions(metric: Metric, case: Case) -> Array:
-    known = _FRACTIONS.setdefault(case, {})
-    if metric not in known:
-        rows = sampler_of(metric).rows_for_exact_values(case)
-        x, y, params = _without_ignored_columns(metric, *rows, case)
-        exact = exact_matrix(_finite(x), _finite(y), metric, params)
-        known[metric] = np.array(exact, object).reshape(len(x), len(y))
-    return known[metric]
+    rows = sampler_of(metric).rows_for_exact_values(case)
+    x, y, params = _without_ignored_columns(metric, *rows, case)
+    exact = exact_matrix(_finite(x), _finite(y), metric, params)
+    return np.array(exact, object).reshape(len(x), len(y))
 
 
+def require_distances(metric: Metric, case: Case) -> None:
+    """Raise `ValueError` or `TypeError` if the metric is not defined on the case's finite rows."""
+    x, y = map(_finite, case.distinct)
+    each_pair(lambda *_, **__: Fraction(0), x, y, metric, case.full_params)
+    if sampler_of(metric).shrinking_can_invalidate:
+        _fractions(metric, case)
+
+
+@_remembered
 def expect(metric: Metric, case: Case, dtype: str, level: Level, result: np.dtype[Any]) -> Expected:
     """What a result of the given dtype must lie within."""
     (x, y, params), fractions = counted(metric, case), _fractions(metric, case)
@@ -109,3 +141,19 @@ def expect(metric: Metric, case: Case, dtype: str, level: Level, result: np.dtyp
             if np.array_equal(x[i], y[j]):
                 low[i, j] = high[i, j] = 0
     return Expected(exact, low, high, spoilt)
+
+
+@_remembered
+def error_scales(metric: Metric, case: Case, dtype: str) -> Array:
+    """What an error is measured against, so that one fault has about one size on any input.
+
+    That is the exact value, unless rounding noise or the unit of an absolute bound is larger.
+    """
+    want = expect(metric, case, dtype, Level.BASIC, np.dtype(float))
+    x, y, params = counted(metric, case)
+    units = tolerances.error_units(metric, want.exact, _finite(x), _finite(y), params)
+    with np.errstate(all="ignore"):
+        sizes = np.where(want.exact == 0, 1, np.abs(want.exact))
+        return np.asarray(
+            np.fmax.reduce([sizes, tolerances.as_floats(units), want.high - want.exact])
+        )

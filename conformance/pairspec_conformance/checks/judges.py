@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,17 @@ import numpy as np
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.layouts import EXOTIC_LAYOUTS
 from pairspec_conformance.cases.samplers import sampler_of
-from pairspec_conformance.checks.expected import Expected, counted, expect, is_finite, lowest_level
+from pairspec_conformance.checks.expected import (
+    Expected,
+    counted,
+    error_scales,
+    expect,
+    is_finite,
+    lowest_level,
+)
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.errors import Fault
-from pairspec_reference.claims import Inapplicable, Measured
+from pairspec_reference.claims import Claim, Inapplicable, Measured
 from pairspec_reference.formats import Array
 from pairspec_reference.laws import Law
 from pairspec_reference.levels import Level
@@ -28,11 +35,11 @@ SPARE_BYTES = 64 * 2**20
 
 
 @contextlib.contextmanager
-def refusal_is_fine(fine: bool = True) -> Iterator[None]:
+def refusal_may_be_fine(trial: Trial, case: Case, level: Level) -> Iterator[None]:
     try:
         yield
     except Fault as fault:
-        if not fine or fault.kind != "error":
+        if fault.kind != "error" or not _may_refuse(trial, case, level):
             raise
 
 
@@ -43,32 +50,58 @@ def expected_of(trial: Trial, case: Case, level: Level, got: Array) -> Expected:
         x, y, _ = counted(trial.metric, case)
         is_degenerate = trial.metric.space.is_degenerate
         degenerate = np.add.outer(*([int(is_degenerate(row)) for row in rows] for rows in (x, y)))
+        want = Expected(*astuple(want))  # A copy, since other targets share it.
         for count, value in zip((2, 1), trial.support.convention[:2], strict=True):
             want.low[degenerate == count] = want.high[degenerate == count] = value
             want.spoilt[degenerate == count] = math.isnan(value)
     return want.take(*case.picks) if case.growth else want
 
 
-def hold(got: Array, want: Expected, where: Any = True) -> None:
+def _errors(trial: Trial, case: Case, got: Array, want: Expected, wrong: Array) -> dict[str, float]:
+    """The symptoms among the wrong entries."""
+    finite, errors = np.isfinite(got) & np.isfinite(want.exact), {}
+    if (sized := wrong & finite & ~want.spoilt).any():
+        scales = error_scales(trial.metric, case, trial.dtype)[np.ix_(*case.picks)]
+        with np.errstate(all="ignore"):
+            errors["wrong value"] = float((np.abs(got - want.exact) / scales)[sized].max())
+    if (wrong & ~finite & ~want.spoilt).any():
+        errors["not finite"] = 0.0
+    if (wrong & want.spoilt).any():
+        errors["hidden NaN"] = 0.0
+    return errors
+
+
+def _share_of_bound(got: Array, want: Expected) -> float:
+    with np.errstate(all="ignore"):
+        shares = np.abs(got - want.exact) / (want.high - want.low)
+    return float(shares.max(initial=0, where=np.isfinite(shares)))
+
+
+def hold(trial: Trial, case: Case, level: Level, got: Array, where: Any = True) -> None:
     """Raise for the first entry, among those chosen, that is outside its interval."""
+    want = expected_of(trial, case, level, got)
+    if trial.on_share_of_bound:
+        trial.on_share_of_bound(_share_of_bound(got, want))
     right = (got >= want.low) & (got <= want.high)
     if want.spoilt.any():
         right = np.where(want.spoilt, ~np.isfinite(got), right)
     wrong = ~right & where
     if not wrong.any():
         return
+    errors = _errors(trial, case, got, want, wrong)
     i, j = at = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
     if want.spoilt[at]:
         message = f"returned {float(got[at])!r} at [{i}, {j}], although a row holds NaN or infinity"
-        raise Fault("hidden NaN", message)
+        raise Fault("hidden NaN", message, errors=errors)
     allowed = float(want.low[at]), float(want.high[at])
     message = f"returned a wrong value at [{i}, {j}]"
     if wrong.size > 1:
         message += f" ({wrong.sum()} of {wrong.size} entries are wrong)"
-    raise Fault("wrong value", message, (i, j), float(got[at]), float(want.exact[at]), allowed)
+    value, exact = float(got[at]), float(want.exact[at])
+    raise Fault("wrong value", message, (i, j), value, exact, allowed, errors)
 
 
-def may_refuse(trial: Trial, case: Case, level: Level) -> bool:
+def _may_refuse(trial: Trial, case: Case, level: Level) -> bool:
     rows = [*case.x, *case.other]
     if case.layout in EXOTIC_LAYOUTS or len({row.dtype.kind for row in rows}) > 1:
         return True
@@ -79,9 +112,8 @@ def may_refuse(trial: Trial, case: Case, level: Level) -> bool:
 
 
 def values(trial: Trial, case: Case, level: Level, **how: Any) -> None:
-    with refusal_is_fine(may_refuse(trial, case, level)):
-        got = trial.matrix(case, **how)
-        hold(got, expected_of(trial, case, level, got))
+    with refusal_may_be_fine(trial, case, level):
+        hold(trial, case, level, trial.matrix(case, **how))
 
 
 def repeats(trial: Trial, case: Case, level: Level) -> None:
@@ -90,11 +122,15 @@ def repeats(trial: Trial, case: Case, level: Level) -> None:
 
 def no_distance(trial: Trial, case: Case, level: Level) -> None:
     """For input that has no distance: an error, or nothing that looks like one."""
-    with refusal_is_fine():
+    try:
         result = trial.call(case).result
-        if np.isfinite(result).any():
-            message = f"returned {result.ravel()[:4].tolist()} for input that has no distance"
-            raise Fault("no refusal", message)
+    except Fault as fault:
+        if fault.kind == "error":
+            return
+        raise
+    if np.isfinite(result).any():
+        message = f"returned {result.ravel()[:4].tolist()} for input that has no distance"
+        raise Fault("no refusal", message)
 
 
 def memory(trial: Trial, case: Case, level: Level) -> None:
@@ -161,6 +197,16 @@ class _Probe:
             return Measured(got, np.fmin(2 * low - wide, low), np.fmax(2 * high - wide, high))
 
 
+def _gaps(claim: Claim) -> dict[str, float]:
+    """By how much a law is broken: relative to its smaller side, or absolutely below 1."""
+    left, right = (side[claim.broken].astype(float) for side in (claim.left, claim.right))
+    with np.errstate(all="ignore"):
+        gaps = np.abs(left - right) / np.maximum(np.minimum(np.abs(left), np.abs(right)), 1)
+    finite = np.isfinite(gaps)
+    errors = {"broken law": float(gaps[finite].max())} if finite.any() else {}
+    return errors if finite.all() else errors | {"not finite": 0.0}
+
+
 def of_law(law: Law) -> Judge:
     def judge(trial: Trial, case: Case, level: Level) -> None:
         claim = law.claim(_Probe(trial, case, level), case.x, case.other)
@@ -168,6 +214,7 @@ def of_law(law: Law) -> Judge:
             at = tuple(np.argwhere(claim.broken)[0])
             left, right = float(claim.left[at]), float(claim.right[at])
             message = f"broke the law: {left!r} {claim.relation} {right!r} does not hold"
-            raise Fault("broken law", f"{message}, even allowing for rounding")
+            message += ", even allowing for rounding"
+            raise Fault("broken law", message, errors=_gaps(claim))
 
     return judge

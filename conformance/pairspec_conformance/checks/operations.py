@@ -3,7 +3,7 @@
 import numpy as np
 
 from pairspec_conformance.cases.case import Case
-from pairspec_conformance.checks.judges import expected_of, hold, may_refuse, refusal_is_fine
+from pairspec_conformance.checks.judges import expected_of, hold, refusal_may_be_fine
 from pairspec_conformance.checks.trial import Trial, shaped
 from pairspec_conformance.errors import Fault
 from pairspec_reference.claims import Inapplicable
@@ -16,7 +16,7 @@ def _hold_entries(trial: Trial, case: Case, level: Level, got: Array, i: Array, 
     full = np.zeros(tuple(map(len, case.picks)), got.dtype)
     chosen = np.zeros(full.shape, bool)
     full[i, j], chosen[i, j] = got, True
-    hold(full, expected_of(trial, case, level, got), chosen)
+    hold(trial, case, level, full, chosen)
 
 
 def _ties_are_exact(trial: Trial, case: Case, level: Level) -> bool:
@@ -33,7 +33,7 @@ def pdist(trial: Trial, case: Case, level: Level) -> None:
     if case.y is not None:
         raise Inapplicable
     i, j = np.triu_indices(len(case.picks[0]), 1)
-    with refusal_is_fine(may_refuse(trial, case, level)):
+    with refusal_may_be_fine(trial, case, level):
         got = shaped(trial.call(case, operation="pdist").result, i.shape)
         _hold_entries(trial, case, level, got, i, j)
 
@@ -42,7 +42,7 @@ def paired(trial: Trial, case: Case, level: Level) -> None:
     n, m = map(len, case.picks)
     if case.y is None or n != m:
         raise Inapplicable
-    with refusal_is_fine(may_refuse(trial, case, level)):
+    with refusal_may_be_fine(trial, case, level):
         got = shaped(trial.call(case, operation="paired").result, (n,))
         _hold_entries(trial, case, level, got, np.arange(n), np.arange(n))
 
@@ -52,7 +52,7 @@ def nearest(trial: Trial, case: Case, level: Level) -> None:
     k = min(m // 2, 7) if case.y is None else min((m + 1) // 2, 7)
     if not k:
         raise Inapplicable
-    with refusal_is_fine(may_refuse(trial, case, level)):
+    with refusal_may_be_fine(trial, case, level):
         got, j = trial.call(case, operation="nearest", argument=k).result
         got, i = shaped(got, (n, k)), np.arange(n)[:, None]
         if j.shape != (n, k) or j.dtype.kind not in "iu" or not ((j >= 0) & (j < m)).all():
@@ -81,10 +81,10 @@ def nearest(trial: Trial, case: Case, level: Level) -> None:
 def within(trial: Trial, case: Case, level: Level) -> None:
     exact = expected_of(trial, case, level, np.empty(0)).exact
     threshold = float(np.quantile(exact[:9, :9], 0.4, method="lower"))
-    with refusal_is_fine(may_refuse(trial, case, level)):
+    with refusal_may_be_fine(trial, case, level):
         got = trial.matrix(case, operation="within", argument=threshold)
         want, stored = expected_of(trial, case, level, got), ~np.isnan(got)
-        hold(got, want, stored)
+        hold(trial, case, level, got, stored)
         low, high = (exact, exact) if _ties_are_exact(trial, case, level) else (want.low, want.high)
         wrong = np.where(stored, low > threshold, high <= threshold)
         if wrong.any():

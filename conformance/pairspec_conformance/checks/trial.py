@@ -1,5 +1,6 @@
 """A target, a metric and a dtype: what a judge calls the target through."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from pairspec_conformance.targets.links import Link
 from pairspec_reference.claims import Inapplicable
 from pairspec_reference.declaration import Metric
 from pairspec_reference.formats import Array
-from pairspec_reference.parameters import column_values
+from pairspec_reference.parameters import Params, column_values
 
 _VIOLATIONS = {
     "changed input": "changed the arrays that it was given",
@@ -31,6 +32,10 @@ class Trial:
     pace: Pace = field(default_factory=Pace)
     by_convention: bool = False
     """Whether degenerate rows are held to the target's documented convention instead of ours."""
+    on_share_of_bound: Callable[[float], None] | None = None
+    """Told how near each matrix comes to the end of its bounds. A search steers by that."""
+    answered: dict[Case, Outcome | Fault] = field(default_factory=dict)
+    """The outcomes of plain calls that were made ahead. Each is used once."""
 
     @property
     def support(self) -> Support:
@@ -46,16 +51,34 @@ class Trial:
         params = {**params, **{k: v.astype(float) for k, v in column_values(params).items()}}
         return {name: v for name, v in params.items() if name in accepted and v is not None}
 
+    def computes_with(self, params: Params) -> bool:
+        """Whether the target can be given these parameters, or has these values anyway."""
+        read, support = self.metric.read_params(params), self.support
+        for parameter in self.metric.number_parameters:
+            usual = parameter.default if parameter.assumed is None else parameter.assumed
+            own = support.fixed.get(parameter.name, usual)
+            if parameter.name not in support.accepted and read[parameter.name] != own:
+                return False
+        return True
+
+    def call_for(self, case: Case) -> Call:
+        return Call(self.metric.name, *case.inputs(), self.passed_params(case), case.layout)
+
     def call(self, case: Case, **how: Any) -> Outcome:
         """The outcome, unless the target raised or misbehaved: that is a `Fault`."""
-        call = Call(self.metric.name, *case.inputs(), self.passed_params(case), case.layout)
-        call = replace(call, **how)
-        given = call.params.keys() - self.support.lacking.get(call.operation, ())
-        if column_values(case.params).keys() - given:
+        lacking = self.support.lacking.get(how.get("operation", "cdist"), ())
+        if any(
+            name in lacking or name not in self.support.accepted
+            for name in column_values(case.params)
+        ):
             raise Inapplicable
-        outcome = self.link.call(call)
+        outcome = None if how else self.answered.pop(case, None)
+        if isinstance(outcome, Fault):
+            raise outcome
+        outcome = outcome or self.link.call(replace(self.call_for(case), **how))
         if outcome.error is not None:
-            raise Fault("error", f"raised {outcome.error}")
+            symptom = f"raises {outcome.error.partition(':')[0]}"
+            raise Fault("error", f"raised {outcome.error}", errors={symptom: 0.0})
         if outcome.violations:
             raise Fault(outcome.violations[0], _VIOLATIONS[outcome.violations[0]])
         return outcome

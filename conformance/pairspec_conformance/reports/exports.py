@@ -48,17 +48,26 @@ def write_junit(path: PathLike, reports: Sequence[Results]) -> None:
 
 
 def write_badge(path: PathLike, reports: Sequence[Results]) -> None:
-    """An SVG that names the specification's version and the lowest level reached."""
+    """An SVG that names the specification's version and the lowest level reached.
+
+    If the target refused a dtype, it also names those that were judged.
+    """
     label = f"pairspec {reports[0].spec_version}"
-    level = level_reached(result for report in reports for result in report.results)
-    level = "not judged" if any(report.exit_code == 2 for report in reports) else level
-    widths = [7 * len(text) + 12 for text in (label, level)]
+    results = [result for report in reports for result in report.results if result.was_judged]
+    level = verdict = level_reached(results)
+    dtypes = list(dict.fromkeys(result.dtype for result in results))
+    if any(report.exit_code == 2 for report in reports):
+        level = verdict = "not judged"
+    elif any(r.refused or Status.DROPPED in (each.status for each in r.results) for r in reports):
+        verdict = f"{level} on {', '.join(dtypes)} only"
+    widths = [7 * len(text) + 12 for text in (label, verdict)]
     size = {"width": str(sum(widths)), "height": "20"}
     svg = ElementTree.Element("svg", size, xmlns="http://www.w3.org/2000/svg", role="img")
-    ElementTree.SubElement(svg, "title").text = f"{label}: {level}"
+    ElementTree.SubElement(svg, "title").text = f"{label}: {verdict}"
+    ElementTree.SubElement(svg, "desc").text = f"Judged on {', '.join(dtypes) or 'nothing'}."
     colours = "#555", _COLOURS.get(level, "#c62828")
     for text, left, width, colour in zip(
-        (label, level), (0, widths[0]), widths, colours, strict=True
+        (label, verdict), (0, widths[0]), widths, colours, strict=True
     ):
         ElementTree.SubElement(svg, "rect", x=str(left), width=str(width), height="20", fill=colour)
         style = "font:11px Verdana,sans-serif;text-anchor:middle;fill:#fff"

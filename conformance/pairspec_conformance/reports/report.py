@@ -40,12 +40,15 @@ def _stored_result(result: Result) -> dict[str, Any]:
     }
     if result.note:
         stored["note"] = result.note
+    if result.known_from:
+        stored["known_from"] = str(result.known_from)
     if failure := result.failure:
         stored["failure"] = asdict(failure.fault) | {
             "level": str(failure.level),
             "case": failure.case.stored(),
             "call": failure.call,
             "snippet": failure.snippet,
+            "cause": failure.cause,
         }
     return stored
 
@@ -56,13 +59,17 @@ def _restored_result(stored: dict[str, Any]) -> Result:
         got, exact = (storage.restored_number(entry[key]) for key in ("got", "exact"))
         at = entry["entry"] and tuple(entry["entry"])
         allowed = entry["allowed"] and tuple(map(storage.restored_number, entry["allowed"]))
-        fault = Fault(entry["kind"], entry["message"], at, got, exact, allowed)
-        case = Case.restored(entry["case"])
-        failure = Failure(Level.named(entry["level"]), fault, case, entry["call"], entry["snippet"])
+        errors = {name: storage.restored_number(e) for name, e in entry.get("errors", {}).items()}
+        fault = Fault(entry["kind"], entry["message"], at, got, exact, allowed, errors)
+        texts = entry["call"], entry["snippet"], entry.get("cause", "")
+        failure = Failure(Level.named(entry["level"]), fault, Case.restored(entry["case"]), *texts)
     metric, _, check = stored["id"].partition(".")
     level, status = stored["level"] and Level.named(stored["level"]), Status(stored["status"])
-    note = stored.get("note", "")
-    return Result(metric, check, stored["dtype"], status, stored["cases"], level, failure, note)
+    note, known_from = stored.get("note", ""), stored.get("known_from")
+    known_from = known_from and Level.named(known_from)
+    return Result(
+        metric, check, stored["dtype"], status, stored["cases"], level, failure, note, known_from
+    )
 
 
 _COPIED = ("target", "target_version", "spec_version", "seed", "effort", "problems")
@@ -74,7 +81,7 @@ def write_reports(path: storage.PathLike, reports: Sequence[Report]) -> None:
         {key: getattr(report, key) for key in _COPIED}
         | {"level": str(report.level), "passed": report.passed, "reached": report.reached()}
         | {"unsupported": report.unsupported, "not_exercised": report.not_exercised}
-        | {"results": list(map(_stored_result, report.results))}
+        | {"remarks": report.remarks, "results": list(map(_stored_result, report.results))}
         for report in reports
     ]
     content = {"format": "pairspec-report", "version": REPORT_VERSION, "reports": stored}
@@ -91,6 +98,7 @@ def read_reports(path: storage.PathLike) -> list[Report]:
             level=Level.named(stored["level"]),
             unsupported=list(map(tuple, stored["unsupported"])),
             not_exercised=list(map(tuple, stored.get("not_exercised", ()))),
+            remarks=stored.get("remarks", ()),
             results=list(map(_restored_result, stored["results"])),
         )
         for stored in content["reports"]

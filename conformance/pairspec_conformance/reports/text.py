@@ -4,9 +4,14 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from pairspec_conformance.checks.catalogue import checks_of
+from pairspec_conformance.checks.catalogue import DTYPES
+from pairspec_conformance.checks.claimed import OWN
+from pairspec_conformance.reports.grouping import by_cause, check_of, is_apt
+from pairspec_conformance.run.coverage import NEW_CHECK
 from pairspec_conformance.run.results import Result, Results, Status
-from pairspec_reference import METRICS
+from pairspec_reference import METRICS, Level
+
+_WIDTH = 94
 
 
 def printable(text: str) -> str:
@@ -20,9 +25,12 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def words_of(result: Result) -> str:
-    """What the check demands."""
-    checks = checks_of(METRICS[result.metric]) if result.metric in METRICS else {}
-    return checks[result.check].words if result.check in checks else ""
+    """What the check demands, as far as that bears on the counterexample."""
+    check = check_of(result)
+    if not is_apt(result):
+        return "Every input that the level covers gives the defined value."
+    is_claimed_range = result.metric == OWN and result.check == "range"
+    return "" if check is None or is_claimed_range else check.words
 
 
 def account(result: Result) -> str:
@@ -32,11 +40,8 @@ def account(result: Result) -> str:
     fault, case = failure.fault, failure.case
     facts = [("call", failure.call)]
     if case.growth:
-        shapes = [
-            (len(picks), len(rows[0]))
-            for picks, rows in zip(case.picks, case.distinct, strict=True)
-        ]
-        facts.append(("shapes", "x is {} and y is {}".format(*shapes)))
+        n, m, width = case.shape
+        facts.append(("shapes", f"x is {n, width} and y is {m, width}"))
     if case.layout != "c":
         facts.append(("layout", case.layout))
     if case.origin:
@@ -57,6 +62,12 @@ def describe(result: Result) -> str:
             f"{result.id} on {result.dtype} is listed as a known failure, but now passes. Remove "
             "its entry, or run with --update-known-failures."
         )
+    if result.status is Status.DROPPED:
+        return printable(
+            f"{result.metric} on {result.dtype} dtype is no longer supported: {result.note}\n"
+            "It was judged when the known failures were recorded. If that is meant, run with "
+            "--update-known-failures."
+        )
     failure = result.failure
     if failure is None:
         return printable(f"{result.id} on {result.dtype}: {result.status}. {result.note}".strip())
@@ -66,7 +77,7 @@ def describe(result: Result) -> str:
 
 def _levels(report: Results) -> str:
     rows = [["metric", "level", "dtypes"]]
-    cells = dict.fromkeys((result.metric, result.dtype) for result in report.results)
+    cells = dict.fromkeys((r.metric, r.dtype) for r in report.results if r.was_judged)
     cells |= dict.fromkeys((metric, dtype) for metric, dtype, _ in report.unsupported)
     for metric in dict.fromkeys(metric for metric, _ in cells):
         groups: dict[str, list[str]] = {}
@@ -77,47 +88,93 @@ def _levels(report: Results) -> str:
     return table(rows)
 
 
-def _by_id(results: Sequence[Result]) -> list[list[Result]]:
-    groups: dict[tuple[str, Status], list[Result]] = {}
+def _listing(results: Sequence[Result]) -> list[str]:
+    """Lines of checks that have the same dtypes."""
+    dtypes: dict[str, list[str]] = {}
     for result in results:
-        groups.setdefault((result.id, result.status), []).append(result)
-    return [sorted(g, key=lambda r: r.failure.level if r.failure else 0) for g in groups.values()]
+        dtypes.setdefault(result.id, []).append(result.dtype)
+    ids: dict[str, list[str]] = {}
+    for check_id, names in dtypes.items():
+        ids.setdefault(" ".join(names), []).append(check_id)
+    return [
+        textwrap.fill(f"on {names}: {', '.join(same)}", _WIDTH, subsequent_indent="    ")
+        for names, same in ids.items()
+    ]
+
+
+def _cause(first: Result, *others: Result) -> str:
+    if not others:
+        return describe(first)
+    lines = ["Likewise:", *(textwrap.indent(line, "  ") for line in _listing(others))]
+    if new := dict.fromkeys(other.id for other in others if other.note == NEW_CHECK):
+        lines.append(f"New since the known failures were recorded: {', '.join(new)}.")
+    return describe(first) + "\n\n" + textwrap.indent("\n".join(lines), "# ")
+
+
+def _not_counted(report: Results) -> list[str]:
+    groups: dict[str, list[Result]] = {}
+    for result in report.results:
+        if (result.failure or result.status is Status.NOT_RUN) and not result.breaks(report.level):
+            level = f" at {result.failure.level}" if result.failure else ""
+            groups.setdefault(f"{result.status}{level}", []).append(result)
+    if not groups:
+        return []
+    lines = ["Not counted in the verdict (a higher --level shows counterexamples):"]
+    for heading, results in groups.items():
+        lines += [f"  {heading}", *(textwrap.indent(line, "    ") for line in _listing(results))]
+    return ["\n".join(lines)]
+
+
+def _not_exercised(report: Results) -> list[str]:
+    lines = []
+    if report.not_exercised:
+        names = ", ".join(f"{name} of {metric}" for metric, name in report.not_exercised)
+        lines.append(f"Not exercised: {names}. Only a target that takes it by name is given it.")
+    judged = [result for result in report.results if result.was_judged]
+    takes_text = any(METRICS[r.metric].space.takes_text for r in judged if r.metric in METRICS)
+    seen = {result.dtype for result in judged}
+    if untried := [d for d in DTYPES if d not in seen and (takes_text or d != "str")]:
+        lines.append(f"Dtypes not exercised: {' '.join(untried)}.")
+    for dtype, why in {dtype: why for _, dtype, why in report.refused}.items():
+        lines.append(printable(f"Refused {dtype}: {why.splitlines()[0]:.200}"))
+    return ["\n".join(lines)] if lines and judged else []
+
+
+def _tally(report: Results) -> str:
+    def words(result: Result) -> str:
+        if result.status in (Status.FAILED, Status.CONVENTION) and not result.breaks(report.level):
+            return "fall short of a higher level only"
+        return result.status
+
+    order = list(Status)
+    counts = Counter(map(words, sorted(report.results, key=lambda r: order.index(r.status))))
+    return ", ".join(f"{count} {name}" for name, count in counts.items()) or "none"
 
 
 def verdict(report: Results) -> str:
-    counts = Counter(result.status for result in report.results)
-    tally = ", ".join(f"{counts[status]} {status}" for status in Status if counts[status])
-    outcome = ("holds", "does not hold", "could not be judged")[report.exit_code]
-    lines = [f"Level {report.level} {outcome} for {report.target}. Checks: {tally or 'none'}."]
-    return printable("\n".join([*lines, *report.problems]))
+    """The last line, after the reasons why there is no verdict, if there are any."""
+    level, reached, target = report.level, report.reached(), report.target
+    if report.refused:
+        dtypes = dict.fromkeys(result.dtype for result in report.results if result.was_judged)
+        target += f" on {', '.join(dtypes)} only" if dtypes else ""
+    reaches = "reaches no level" if reached == "none" else f"reaches {reached}"
+    holds = reached in [str(each) for each in Level if each >= level]
+    if report.exit_code == 2:
+        outcome = f"Level {level} could not be judged for {target}"
+    elif report.passed and holds:
+        outcome = f"Level {level} holds for {target}"
+    elif report.passed:
+        outcome = f"No new failure at level {level} for {target}, which {reaches}"
+    elif holds:
+        outcome = f"The known-failures file is out of date for {target}, which {reaches}"
+    else:
+        outcome = f"Level {level} does not hold for {target}, which {reaches}"
+    return printable("\n".join([*report.problems, f"{outcome}. Checks: {_tally(report)}."]))
 
 
 def render(report: Results) -> str:
     name = f"{report.target} {report.target_version}".strip()
     parts = [printable(f"{name} against specification {report.spec_version}, seed {report.seed}")]
-    for first, *others in _by_id(report.failures):
-        parts.append(describe(first))
-        if others:
-            parts.append(f"# Likewise on {', '.join(result.dtype for result in others)}.")
-    aside = [
-        r
-        for r in report.results
-        if (r.failure or r.status is Status.NOT_RUN) and not r.breaks(report.level)
-    ]
-    if aside:
-        rows = [
-            [
-                f"  {g[0].id}",
-                f"{g[0].status}" + (f" at {g[0].failure.level}" if g[0].failure else ""),
-                " ".join(r.dtype for r in g),
-            ]
-            for g in _by_id(aside)
-        ]
-        parts.append(
-            "Not counted in the verdict (a higher --level shows counterexamples):\n" + table(rows)
-        )
-    parts.append(_levels(report))
-    if report.not_exercised:
-        names = ", ".join(f"{name} of {metric}" for metric, name in report.not_exercised)
-        parts.append(f"Not exercised: {names}. Only a target that takes it by name is given it.")
+    parts += [_cause(*results) for results in by_cause(report.failures)]
+    parts += [*_not_counted(report), _levels(report), *_not_exercised(report), *report.remarks]
     return "\n\n".join([*parts, verdict(report)])

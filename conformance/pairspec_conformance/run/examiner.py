@@ -1,23 +1,20 @@
 """Running one check on one dtype, from its cases to its result."""
 
 import contextlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import heapq
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
-
-import numpy as np
 
 from pairspec_conformance.cases.builder import Builder
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.data import data_cases, rows_for
-from pairspec_conformance.cases.samplers import sampler_of
-from pairspec_conformance.cases.shrinking import shrink
-from pairspec_conformance.checks.catalogue import DATA, INTEGERS, Check
-from pairspec_conformance.checks.expected import expect, has_degenerate_row, lowest_level
+from pairspec_conformance.checks.catalogue import DATA, Check
+from pairspec_conformance.checks.expected import has_degenerate_row, lowest_level
 from pairspec_conformance.checks.trial import Trial
-from pairspec_conformance.errors import Fault
-from pairspec_conformance.run.known import Known
+from pairspec_conformance.run.causes import cause_of
+from pairspec_conformance.run.findings import Finding, finding, findings, most_severe, shrunk
+from pairspec_conformance.run.known import Known, add_errors
 from pairspec_conformance.run.results import Failure, Result, Status
 from pairspec_conformance.run.snippets import call_text, snippet
 from pairspec_reference.claims import Inapplicable
@@ -25,57 +22,26 @@ from pairspec_reference.formats import Array
 from pairspec_reference.levels import Level
 
 
-class Finding(NamedTuple):
-    """A case on which a target fails, at a level."""
-
-    level: Level
-    case: Case
-    fault: Fault
-
-
-def _as_int64(batch: object) -> object:
-    if isinstance(batch, list):
-        return [_as_int64(series) for series in batch]
-    return None if batch is None else batch.astype("int64")  # type: ignore[attr-defined]
-
-
-def attempt(trial: Trial, check: Check, case: Case, level: Level) -> Fault | None:
-    """The fault that a case shows at a level. Raises `Inapplicable` if it can show none."""
-    try:
-        check.judge(trial, case, level)
-    except Fault as fault:
-        return fault
-    return None
-
-
-def _is_only_wrap(trial: Trial, check: Check, case: Case) -> bool:
-    """Whether narrow or unsigned integers fail only because they wrap, which `basic` allows."""
-    if trial.dtype not in (*INTEGERS, "bool") or trial.dtype == "int64":
-        return False
-    wide = replace(case, x=_as_int64(case.x), y=_as_int64(case.y))
-    try:
-        return attempt(replace(trial, dtype="int64"), check, wide, Level.BASIC) is None
-    except Inapplicable:
-        return False
-
-
 @dataclass
 class Examiner:
+    """What is the same for every target of a run."""
+
     level: Level
     seed: int
     effort: int
     data: Array | None = None
-    _shrunk: Counter[str] = field(default_factory=Counter)
+    recording: bool = False
+    """Whether failures are to be recorded as known, rather than compared with those that are."""
+    _last: tuple[Builder, list[tuple[Level, Case]]] | None = field(default=None, repr=False)
 
     def cases(self, trial: Trial, check: Check) -> list[tuple[Level, Case]]:
         """Lowest level first, so that the first failure is the one that decides the level."""
         builder = trial.builder(self.seed, self.effort, check.name)
-        source = self._from_data if check is DATA else check.source
-        cases = []
-        for level, case in source(builder):
-            if case is not None:
-                case = trial.pace.fit(case)
-                cases.append((max(level, lowest_level(trial.metric, case)), case))
+        if self._last is None or self._last[0] != builder:  # Targets take turns at each check.
+            source = self._from_data if check is DATA else check.source
+            self._last = builder, [(level, case) for level, case in source(builder) if case]
+        fitted = ((level, trial.pace.fit(case)) for level, case in self._last[1])
+        cases = [(max(level, lowest_level(trial.metric, c)), c) for level, c in fitted if c]
         return sorted(cases, key=lambda pair: pair[0])
 
     def _from_data(self, builder: Builder) -> Iterator[tuple[Level, Case]]:
@@ -87,106 +53,154 @@ class Examiner:
                 yield Level.BASIC, case
             yield Level.ACCURATE, case
 
-    @staticmethod
-    def _first_fault(
+
+class Examination:
+    """One target put to one check on one dtype."""
+
+    def __init__(
+        self,
+        examiner: Examiner,
         trial: Trial,
         check: Check,
-        cases: Iterable[tuple[Level, Case]],
-        judged: list[Level],
-        stored: Case | None = None,
-    ) -> Finding | None:
-        wrapped: Finding | None = None
-        for level, case in cases:
-            if wrapped and level > Level.BASIC and case is not stored:
-                break
-            try:
-                fault = attempt(trial, check, case, level)
-            except Inapplicable:
-                continue
-            judged.append(level)
-            if fault is None:
-                continue
-            numeric = fault.kind in ("wrong value", "broken law")
-            if not (numeric and level is Level.BASIC and _is_only_wrap(trial, check, case)):
-                return Finding(level, case, fault)
-            if wrapped is None:
-                fault = attempt(trial, check, case, Level.ACCURATE) or fault
-                wrapped = Finding(Level.ACCURATE, case, fault)
-        return wrapped
+        known: Known | None,
+        seconds: float,
+        has_died: bool,
+    ) -> None:
+        self._examiner, self._trial, self._check, self._known = examiner, trial, check, known
+        self._seconds, self._deadline, self._has_died = seconds, 0.0, has_died
+        self._cases = examiner.cases(trial, check)
+        self._judged: list[Level] = []
+        # Up to this level every case is tried, since a known failure must hide no other.
+        self._highest = max(examiner.level, known.level) if known else examiner.level
+        self._replayed = self._replay()
 
-    @staticmethod
-    def _most_severe(
-        trial: Trial, check: Check, cases: list[tuple[Level, Case]], found: Finding
-    ) -> Finding:
-        """The first wrong value may be off in its last digits, and a later one plain to see."""
-        for level, case in cases:
-            if level is found.level and not case.growth and found.fault.severity < 0.1:
-                with contextlib.suppress(Inapplicable):
-                    fault = attempt(trial, check, case, level)
-                    if fault and fault.allowed and fault.severity > found.fault.severity:
-                        found = Finding(level, case, fault)
-        return found
+    def _replay(self) -> Finding | None:
+        """What the stored counterexample shows now."""
+        known = self._known
+        if known is None or known.case is None:
+            return None
+        self._judged.append(known.level)
+        if self._trial.computes_with(known.case.params):
+            with contextlib.suppress(Inapplicable):
+                return finding(self._trial, self._check, known.case, known.level)
+        return None
 
-    def _shrink(self, trial: Trial, check: Check, found: Finding) -> Finding:
-        level, case, fault = found
-        metric, sampler = trial.metric, sampler_of(trial.metric)
-        was_degenerate = has_degenerate_row(metric, case)
+    def _findings(self) -> Iterator[Finding]:
+        replayed = [self._replayed] if self._replayed else []
+        others = findings(self._trial, self._check, self._cases, self._judged)
+        return heapq.merge(replayed, others, key=lambda found: found.level)
 
-        def retry(smaller: Case) -> Fault | None:
-            try:
-                if lowest_level(metric, smaller) > level:
-                    return None
-                if has_degenerate_row(metric, smaller) and not was_degenerate:
-                    return None
-                if sampler.shrinking_can_invalidate:
-                    expect(metric, smaller, trial.dtype, level, np.dtype(float))
-                return attempt(trial, check, smaller, level)
-            except (Inapplicable, ValueError):  # It is no longer valid input.
-                return None
+    def _search(self, is_wanted: Callable[[Finding], bool]) -> Finding | None:
+        if not (self._seconds and self._check.searched):
+            return None
+        from pairspec_conformance.run.search import search  # Hypothesis is slow to import.
 
-        # The first failure of a check is the one that is shown, so it gets most of the effort.
-        key = metric.name if fault.fatal else f"{metric.name}.{check.name}"
-        self._shrunk[key] += 1
-        first = self._shrunk[key] == 1
-        if fault.kind in ("hang", "flood", "memory") or (fault.fatal and not first):
-            return found
-        fixed_width, budget = sampler.fixed_width is not None, 150 if first else 30
-        return Finding(level, *shrink(case, fault, fixed_width, retry, budget))
-
-    def examine(self, trial: Trial, check: Check, known: Known | None) -> Result:
-        cases = self.cases(trial, check)
-        if known and known.case:  # Behind the lower levels, so that it hides no failure there.
-            cases.insert(sum(level < known.level for level, _ in cases), (known.level, known.case))
-        judged: list[Level] = []
-        found = self._first_fault(trial, check, cases, judged, known.case if known else None)
-        result = Result(
-            trial.metric.name,
-            check.name,
-            trial.dtype,
-            Status.UNSUPPORTED,
-            cases=len(judged),
-            level=min(judged, default=None),
+        trial, check, examiner = self._trial, self._check, self._examiner
+        self._deadline = self._deadline or time.monotonic() + self._seconds
+        builder = trial.builder(examiner.seed, 1, check.name)
+        return search(
+            trial, check, builder, examiner.level, self._deadline, self._judged, is_wanted
         )
-        if found is None:
-            status = Status.FIXED if known else Status.PASSED
-            return replace(result, status=status) if judged else result
-        status, note = Status.FAILED, ""
-        if known and (known.case is None or found.case is known.case):
-            status, note = Status.KNOWN, known.reason
-        else:
-            if known and found.level > max(known.level, self.level):
-                status = Status.FIXED
-            elif known and found.level >= known.level:
-                note = "The known failure's own counterexample now passes; this is another."
-            convention = trial.support.convention
-            if convention and has_degenerate_row(trial.metric, found.case):
-                lenient = replace(trial, by_convention=True)
-                if other := self._first_fault(lenient, check, cases, []):
-                    trial, found = lenient, other
-                elif status is Status.FAILED:
-                    status, note = Status.CONVENTION, convention[2]
-            found = self._shrink(trial, check, self._most_severe(trial, check, cases, found))
-        level, case, fault = found
-        text = snippet(trial, check, case, level, fault)
-        failure = Failure(level, fault, case, call_text(trial, case, check.name), text)
-        return replace(result, status=status, failure=failure, note=note)
+
+    def _objection(self, found: Finding) -> str:
+        return self._known.objection(found, self._replayed) if self._known else ""
+
+    def _is_new(self, found: Finding) -> bool:
+        return self._known is None or bool(self._objection(found))
+
+    def _result(self, status: Status, found: Finding | None = None, note: str = "") -> Result:
+        trial, check, failure = self._trial, self._check, None
+        if found:
+            level, case, fault = found
+            cause = "" if status is Status.KNOWN else cause_of(trial, check, found)
+            call, program = (
+                call_text(trial, case, check.name),
+                snippet(trial, check, case, level, fault),
+            )
+            failure = Failure(level, fault, case, call, program, cause)
+        cases, lowest = len(self._judged), min(self._judged, default=None)
+        return Result(
+            trial.metric.name, check.name, trial.dtype, status, cases, lowest, failure, note
+        )
+
+    def _passed(self) -> Result:
+        if not self._judged:
+            return self._result(Status.UNSUPPORTED)
+        return self._result(Status.FIXED if self._known else Status.PASSED)
+
+    def _smallest(self, found: Finding) -> Finding:
+        if found.fault.fatal and self._has_died:  # Each attempt would cost a restart.
+            return found
+        trial, check = self._trial, self._check
+        if self._known is None:  # Or the most severe one might be the known one.
+            found = most_severe(trial, check, self._cases, found)
+        smallest = shrunk(trial, check, found)
+        return smallest if self._examiner.recording or self._is_new(smallest) else found
+
+    def _failed(self, found: Finding) -> Result:
+        """For a failure that is not excused."""
+        known, trial = self._known, self._trial
+        if known and self._replayed is None and found.level > self._highest:
+            return self._result(Status.FIXED, self._smallest(found))
+        status, convention = Status.FAILED, trial.support.convention
+        if convention and has_degenerate_row(trial.metric, found.case):
+            lenient = replace(trial, by_convention=True)
+            others = filter(self._is_new, findings(lenient, self._check, self._cases, []))
+            if other := next(others, None):
+                self._trial, found = lenient, other
+            else:
+                status = Status.CONVENTION
+        found = self._smallest(found)
+        note = (
+            convention[2] if convention and status is Status.CONVENTION else self._objection(found)
+        )
+        return self._result(status, found, note)
+
+    def compare(self) -> Result:
+        """The result, in the light of what is known."""
+        excused = new = None
+        for found in self._findings():
+            if excused and found.level > self._highest:
+                break
+            if self._is_new(found):
+                new = found
+                break
+            excused = excused or found
+            if self._known and self._known.case is None:
+                break
+        if new is None or new.level > self._examiner.level:
+            new = self._search(self._is_new) or new
+        if new:
+            return replace(self._failed(new), known_from=excused.level if excused else None)
+        if excused and self._known:
+            return self._result(Status.KNOWN, excused, self._known.reason)
+        return self._passed()
+
+    def record(self) -> Result:
+        """A known failure with the worst errors of all cases, if any fails up to the level."""
+        errors: dict[Level, dict[str, float]] = {}
+        first = above = None
+        for found in self._findings():
+            if found.level > self._highest:
+                above = found
+                break
+            first = first or found
+            add_errors(errors, found)
+        first = first or self._search(lambda found: True)
+        if first is None:
+            if above and self._known and self._known.case is None:
+                return self._result(Status.KNOWN, above, self._known.reason)
+            return self._failed(above) if above else self._passed()
+
+        def note_errors(found: Finding) -> bool:
+            add_errors(errors, found)
+            return False
+
+        add_errors(errors, first)
+        self._search(note_errors)
+        if first is not self._replayed:
+            add_errors(errors, first := self._smallest(first))
+        earlier = (self._known.errors if self._known else None) or {}
+        kept = {level: worst for level, worst in earlier.items() if level > self._highest}
+        reason = self._known.reason if self._known else ""
+        return replace(self._result(Status.KNOWN, first, reason), errors={**kept, **errors})

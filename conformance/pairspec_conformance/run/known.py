@@ -1,24 +1,31 @@
-"""The known-failures file: TOML that people and the harness both write."""
+"""A known failure: what was recorded, and which faults that excuses."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
+import numpy as np
 
-from pairspec_conformance import storage
 from pairspec_conformance.cases.case import Case
-from pairspec_conformance.checks.catalogue import DTYPES, checks_of, find_check
-from pairspec_conformance.errors import CannotJudge
-from pairspec_conformance.run.results import Result, Status
+from pairspec_conformance.cases.growth import MOVING_SPREADS
+from pairspec_conformance.checks import judges
+from pairspec_conformance.checks.catalogue import Check
+from pairspec_conformance.checks.expected import (
+    counted,
+    is_finite,
+    is_well_formed,
+    require_distances,
+)
+from pairspec_conformance.run.findings import Finding
+from pairspec_conformance.storage import dtype_name
+from pairspec_reference.declaration import Metric
 from pairspec_reference.levels import Level
-from pairspec_reference.names import normalise, unknown
 
-KNOWN_VERSION = 1
-_KEYS = ("id", "dtype", "reason", "level", "counterexample", "fixed")
+Errors = Mapping[Level, Mapping[str, float]]
+"""For each level, every symptom that a check's cases showed, with its worst error."""
+
+GROWTH_ALLOWED = 10
+"""By this factor an error may exceed the recorded one, as it may on another processor."""
+_MOST_VALUES = 2**25
 
 
 @dataclass(frozen=True)
@@ -26,100 +33,79 @@ class Known:
     reason: str
     level: Level
     case: Case | None
+    """Without one, any failure of the check is known."""
+    errors: Errors | None
+    """None for an entry of format 1, which recorded none."""
+
+    def objection(self, found: Finding, replayed: Finding | None) -> str:
+        """Why a failure is not this known one, or nothing if it is.
+
+        `replayed` is what the stored counterexample shows now.
+        """
+        if self.case is None:
+            return ""
+        if found.level < self.level:
+            return f"The known failure is at level {self.level}; this one is new."
+        if replayed is None:
+            return "The known failure's own counterexample now passes; this is another."
+        if self.errors is None:
+            if found.fault.kind == replayed.fault.kind:
+                return ""
+            return f"The known failure is of another kind ({replayed.fault.kind}); this one is new."
+        recorded = self.errors.get(found.level, {})
+        for symptom, error in found.fault.errors.items():
+            if symptom not in recorded:
+                return f"The known failure records no '{symptom}' at {found.level}; this is new."
+            if error > GROWTH_ALLOWED * recorded[symptom]:
+                return (
+                    f"Its error of {error:.2g} is more than {GROWTH_ALLOWED} times the worst "
+                    f"that the known failure records, {recorded[symptom]:.2g}."
+                )
+        return ""
 
 
-def _key(entry: Any) -> tuple[str, str]:
-    for key in entry:
-        if key not in _KEYS:
-            raise ValueError(unknown("key", key, _KEYS))
-    for key in _KEYS[:3]:
-        if not isinstance(entry.get(key), str) or not entry[key].strip():
-            raise ValueError(f'it needs {key} = "…"')
-    (metric, name), dtype = find_check(entry["id"]), normalise(entry["dtype"], "dtype")
-    if name not in checks_of(metric):
-        raise ValueError(
-            f"{metric.name}.{name} is a law that does not hold, so it is never checked"
-        )
-    if dtype not in DTYPES:
-        raise ValueError(unknown("dtype", dtype, DTYPES))
-    if dtype not in checks_of(metric)[name].dtypes:
-        raise ValueError(f"{metric.name}.{name} is never checked on {dtype}")
-    return f"{metric.name}.{name}", dtype
+def add_errors(errors: dict[Level, dict[str, float]], found: Finding) -> None:
+    worst = errors.setdefault(found.level, {})
+    for symptom, error in found.fault.errors.items():
+        worst[symptom] = max(worst.get(symptom, 0), error)
 
 
-def _known(entry: Any) -> Known:
-    case = None
-    if "counterexample" in entry:
-        try:
-            case = Case.restored(json.loads(entry["counterexample"]))
-            find_check(entry["id"])[0].read_params(case.params)
-            case.inputs()
-        except Exception as error:
-            raise ValueError(
-                f"its counterexample is broken ({type(error).__name__}: {error}); delete that line "
-                "and run with --update-known-failures"
-            ) from None
-    return Known(str(entry["reason"]), Level.named(entry.get("level", "basic")), case)
+def _require_sound_growth(case: Case) -> None:
+    growth = case.growth
+    if growth is None:
+        return
+    n, m, width = growth.n, growth.m, 1 if growth.columns is None else growth.columns
+    if not all(type(size) is int and size > 0 for size in (n, m, width)):
+        raise ValueError("the sizes of its growth must be positive integers")
+    if max(n * m, (n + m) * width) > _MOST_VALUES:
+        raise ValueError(f"it would grow to more than {_MOST_VALUES} values")
+    if case.y is None and growth.columns and growth.spread in (*MOVING_SPREADS, "stagger"):
+        raise ValueError(f"the spread {growth.spread} needs a y")
 
 
-class KnownFailures:
-    def __init__(self, path: storage.PathLike, may_be_missing: bool = False) -> None:
-        self._path = path
-        self._tables: dict[tuple[str, str], Any] = {}
-        self.entries: dict[tuple[str, str], Known] = {}
-        try:
-            fresh = may_be_missing and not Path(path).exists()
-            text = "" if fresh else Path(path).read_bytes().decode("utf-8-sig")
-            self._document = tomlkit.parse(text)
-        except FileNotFoundError:
-            raise CannotJudge(
-                f"there is no file {path}; --update-known-failures creates it"
-            ) from None
-        except UnicodeDecodeError as error:
-            raise CannotJudge(f"{path} is not UTF-8 text, as TOML must be: {error}") from None
-        except (OSError, TOMLKitError) as error:
-            raise CannotJudge(f"{path} cannot be read as TOML: {error}") from None
-        if not self._document:
-            self._document["version"] = KNOWN_VERSION
-        content = self._document.unwrap()
-        for name in content.keys() - {"version", "failure"}:
-            raise CannotJudge(f"{path}: {unknown('key', name, ['version', 'failure'])}")
-        storage.require_version(content.get("version"), KNOWN_VERSION, path)
-        entries = content.get("failure", [])
-        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-            raise CannotJudge(f"{path}: each entry must start with [[failure]]")
-        for number, entry in enumerate(entries):
-            try:
-                if (key := _key(entry)) in self._tables:
-                    raise ValueError("{} on {} is listed twice".format(*key))
-                self._tables[key] = self._document["failure"][number]
-                if entry.get("fixed") is not True:
-                    self.entries[key] = _known(entry)
-            except (ValueError, TypeError) as error:
-                raise CannotJudge(f"{path}, entry {number + 1}: {error}") from None
-
-    def update(self, results: Iterable[Result]) -> None:
-        """Record failures and mark what is fixed. Nothing that a person wrote is removed."""
-        for result in results:
-            table = self._tables.get((result.id, result.dtype))
-            if result.status is Status.FIXED and table is not None:
-                table["fixed"] = True
-            if result.status is Status.FIXED or result.failure is None:
-                continue
-            if table is None:
-                table = tomlkit.table()
-                reason = f"Not explained yet ({result.failure.fault.kind})."
-                table.update(id=result.id, dtype=result.dtype, reason=reason)
-                entries = self._document.setdefault("failure", tomlkit.aot())
-                if not isinstance(entries, tomlkit.items.AoT):  # Written inline.
-                    table, fields = tomlkit.inline_table(), table
-                    table.update(fields.unwrap())
-                entries.append(table)
-                table = entries[-1]
-            elif "fixed" in table:
-                table["fixed"] = False
-            text = json.dumps(result.failure.case.stored())
-            for key, value in ("level", str(result.failure.level)), ("counterexample", text):
-                if table.get(key) != value:
-                    table[key] = tomlkit.string(value, literal='"' in value and "'" not in value)
-        storage.write_text(self._path, tomlkit.dumps(self._document))
+def require_input_of(check: Check, metric: Metric, dtype: str, case: Case) -> None:
+    """Raise unless the check could have drawn this case. On any other, right code would fail."""
+    if case.x is None:
+        raise ValueError("it has no x")
+    _require_sound_growth(case)
+    arrays = [
+        a for rows in (case.x, case.other) for a in (rows if isinstance(rows, list) else [rows])
+    ]
+    if dtype not in (found := {dtype_name(array.dtype) for array in arrays}):
+        raise ValueError(f"its rows are {' and '.join(sorted(found))}, not {dtype}")
+    for row in *case.x, *case.other:
+        metric.space.as_row(np.asarray(row))
+    metric.read_params(case.params)
+    try:
+        require_distances(metric, case)
+    except ValueError:
+        if check.judge is judges.no_distance:
+            return
+        raise
+    if check.judge is judges.no_distance:
+        raise ValueError("its rows have a distance")
+    if check.name != "no_rows" and not is_well_formed(metric, case):
+        raise ValueError("it has no rows")
+    x, y, _ = counted(metric, case)
+    if check.name != "non_finite" and not all(map(is_finite, (*x, *y))):
+        raise ValueError("it holds NaN or infinity")

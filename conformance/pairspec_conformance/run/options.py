@@ -42,6 +42,10 @@ class Options:
     """The seconds after which one call counts as a hang."""
     isolate: bool = True
     """Whether the target runs in a worker process. Turn it off to use a debugger."""
+    search: float = 0
+    """For about so many seconds, Hypothesis hunts for failures beyond the fixed inputs."""
+    jobs: int | None = None
+    """How many copies of the target may run at once. By default one for each core."""
 
 
 def listed(value: Any) -> list[Any]:

@@ -1,7 +1,7 @@
 """What a run found."""
 
 import enum
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pairspec_conformance.cases.case import Case
@@ -18,6 +18,7 @@ class Status(enum.StrEnum):
     CONVENTION = "differs by convention"
     KNOWN = "known failure"
     FIXED = "known failure that now passes"
+    DROPPED = "no longer supported"
     UNSUPPORTED = "unsupported"
     NOT_RUN = "not run"
 
@@ -31,6 +32,8 @@ class Failure:
     case: Case
     call: str
     snippet: str
+    cause: str = ""
+    """The same words for failures that probably have one cause."""
 
 
 @dataclass(frozen=True)
@@ -46,24 +49,33 @@ class Result:
     """The lowest level that it covers."""
     failure: Failure | None = None
     note: str = ""
+    known_from: Level | None = None
+    """The level of a known failure that the check has beside this new one."""
+    errors: Mapping[Level, Mapping[str, float]] = field(default_factory=dict, compare=False)
+    """What an update of the known failures is to record."""
 
     @property
     def id(self) -> str:
         return f"{self.metric}.{self.check}"
 
+    @property
+    def was_judged(self) -> bool:
+        return self.status not in (Status.UNSUPPORTED, Status.DROPPED)
+
     def breaks(self, level: Level) -> bool:
         """Whether this result fails a run at the level."""
         if self.status in (Status.FAILED, Status.CONVENTION):
             return self.failure is not None and self.failure.level <= level
-        return self.status is Status.FIXED
+        return self.status in (Status.FIXED, Status.DROPPED)
 
 
 def level_reached(results: Iterable[Result]) -> str:
     """A level's name, "none" or "unsupported". Known failures count against it."""
-    judged = [result for result in results if result.status is not Status.UNSUPPORTED]
+    judged = [result for result in results if result.was_judged]
     if not judged:
         return "unsupported"
     barred = [r.failure.level for r in judged if r.failure]
+    barred += [r.known_from for r in judged if r.known_from]
     barred += [Level.BASIC for r in judged if r.status is Status.NOT_RUN]
     reached = min(barred, default=Level.ROBUST + 1) - 1
     return str(Level(reached)) if reached else "none"
@@ -86,7 +98,14 @@ class Results:
     """Why no verdict can be given, if none can."""
     spec_version: str = field(default=SPEC_VERSION)
     not_exercised: Sequence[tuple[str, str]] = ()
-    """Each metric and parameter of the columns, such as `w`, that the target does not name."""
+    """Each metric and parameter that the target is never given, or with one value only."""
+    remarks: Sequence[str] = ()
+    """What else a reader should know. It does not bear on the verdict."""
+
+    @property
+    def refused(self) -> list[tuple[str, str, str]]:
+        """The unsupported dtypes on which a target that declares none raised an error."""
+        return [cell for cell in self.unsupported if cell[2].startswith("it raised")]
 
     @property
     def failures(self) -> list[Result]:

@@ -1,18 +1,21 @@
 """The one runner behind the command line, `check` and the pytest helper."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pairspec_conformance.cases.data import rows_for, sample_rows
-from pairspec_conformance.checks.catalogue import DATA, Check, checks_of
-from pairspec_conformance.checks.pace import Pace
+from pairspec_conformance.checks.catalogue import DATA, SEARCH, Check, checks_of
+from pairspec_conformance.checks.claimed import Claimed
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.errors import CannotJudge
-from pairspec_conformance.run import support
+from pairspec_conformance.run import coverage, support
+from pairspec_conformance.run.candidate import Candidate, Task, Turn
 from pairspec_conformance.run.examiner import Examiner
-from pairspec_conformance.run.known import KnownFailures
+from pairspec_conformance.run.known_file import Judged, KnownFailures
 from pairspec_conformance.run.options import Options, listed, read_dtype
+from pairspec_conformance.run.pool import Progress, default_jobs, examine_all
 from pairspec_conformance.run.results import Result, Results, Status
 from pairspec_conformance.storage import dtype_name
 from pairspec_conformance.targets.calls import Description
@@ -23,144 +26,155 @@ from pairspec_reference import METRICS, find_metric
 from pairspec_reference.declaration import Metric
 from pairspec_reference.levels import Level
 
-_MOST_DEATHS = {"hang": 3, "flood": 3, "crash": 8, "bad reply": 8}
-"""After so many on one metric and dtype, its other checks are left, since each costs a restart."""
 
-Progress = Callable[[int, int, str], None]
-"""Told how many checks are done, how many there are, and which is next."""
-
-
-@dataclass(frozen=True)
-class Task:
-    metric: Metric
-    check: Check
-    dtype: str
-
-    @property
-    def id(self) -> str:
-        return f"{self.metric.name}.{self.check.name}"
+def _require_sound(target: Any, options: Options) -> None:
+    if (target is None) == (options.command is None):
+        raise CannotJudge("give either a target or a command")
+    if options.effort < 1 or not 0 < options.timeout < 1e6:
+        raise CannotJudge("effort must be at least 1, and the timeout a positive number")
+    if not 0 <= options.search < math.inf:
+        raise CannotJudge(f"--search takes a number of seconds, not {options.search}")
+    if options.jobs is not None and options.jobs < 1:
+        raise CannotJudge("--jobs must be at least 1")
+    if options.update_known_failures and options.known_failures is None:
+        raise CannotJudge("--update-known-failures needs --known-failures FILE")
 
 
 class Run:
     """One target under one set of options. The target starts when it is first needed."""
 
-    def __init__(
-        self, target: Any, options: Options, own: tuple[Metric, list[Check]] | None = None
-    ) -> None:
-        if (target is None) == (options.command is None):
-            raise CannotJudge("give either a target or a command")
-        if options.effort < 1 or not 0 < options.timeout < 1e6:
-            raise CannotJudge("effort must be at least 1, and the timeout a positive number")
-        if options.update_known_failures and options.known_failures is None:
-            raise CannotJudge("--update-known-failures needs --known-failures FILE")
+    def __init__(self, target: Any, options: Options, claimed: Claimed | None = None) -> None:
+        _require_sound(target, options)
         try:
             self.level = Level.named(options.level)
-            self._named = (
-                [own[0]] if own else list(dict.fromkeys(map(find_metric, listed(options.metric))))
-            )
+            named = [claimed.metric] if claimed else map(find_metric, listed(options.metric))
+            self._named = list(dict.fromkeys(named))
             self._dtypes = list(dict.fromkeys(map(read_dtype, listed(options.dtype))))
         except (ValueError, TypeError) as error:
             raise CannotJudge(str(error)) from None
-        self.options, self._own_checks = options, own and own[1]
+        self.options, self.claimed = options, claimed
         self.metrics = self._named or list(METRICS.values())
         parameters = {metric.name: metric.keywords for metric in self.metrics}
         self.request = Request(
             target, parameters, bool(self._named), options.pairwise, options.params
         )
-        path = options.known_failures
-        self._known = None if path is None else KnownFailures(path, options.update_known_failures)
+        path, recording = options.known_failures, options.update_known_failures
+        self._file = None if path is None else KnownFailures(path, may_be_missing=recording)
+        self._known = self._file.entries if self._file else {}
         data = None if options.data is None else sample_rows(options.data, options.seed)
-        self._examiner = Examiner(self.level, options.seed, options.effort, data)
-        self._link: Link | None = None
+        self.examiner = Examiner(self.level, options.seed, options.effort, data, recording)
+        self._candidate: Candidate | None = None
         self._refusals: dict[tuple[str, str], str] = {}
-        self._paces: dict[tuple[str, str, str | None], Pace] = {}
-        self._deaths: dict[tuple[str, str], float] = {}
+
+    def _start(self) -> Link:
+        options = self.options
+        if options.command is not None:
+            return Command(options.command, self.request, options.timeout)
+        return Worker(self.request, options.timeout) if options.isolate else InProcess(self.request)
+
+    @property
+    def candidate(self) -> Candidate:
+        if self._candidate is None:
+            self._candidate = Candidate(self._start(), self._known)
+        return self._candidate
 
     @property
     def link(self) -> Link:
-        if self._link is None:
-            options = self.options
-            if options.command is not None:
-                self._link = Command(options.command, self.request, options.timeout)
-            elif options.isolate:
-                self._link = Worker(self.request, options.timeout)
-            else:
-                self._link = InProcess(self.request)
-        return self._link
+        return self.candidate.link
 
     def close(self) -> None:
-        if self._link:
-            self._link.close()
-        self._link = None
+        if self._candidate:
+            self._candidate.link.close()
+        self._candidate = None
+
+    def checks(self, metric: Metric) -> dict[str, Check]:
+        return self.claimed.checks if self.claimed else checks_of(metric)
 
     def _cells(self, about: Description) -> Iterator[support.Cell]:
-        data = self._examiner.data
+        data = self.examiner.data
         also = [] if data is None else [dtype_name(data.dtype)]
         return support.cells(about, self.metrics, self._dtypes, also)
 
     def tasks(self, about: Description) -> list[Task]:
+        """All that the description allows. The target may yet refuse a dtype."""
         return [
             task
             for metric, dtype, why_unsupported in self._cells(about)
             if not why_unsupported
-            for check in self._own_checks or checks_of(metric).values()
+            for check in self.checks(metric).values()
             if self._applies(task := Task(metric, check, dtype), about)
         ]
 
+    def supported_tasks(self) -> list[Task]:
+        tasks = self.tasks(self.link.description)
+        return [task for task in tasks if not self._refusal(task.metric, task.dtype)]
+
     def _applies(self, task: Task, about: Description) -> bool:
-        check, data = task.check, self._examiner.data
+        check, data = task.check, self.examiner.data
         if check is DATA:
             return data is not None and rows_for(data, task.metric, task.dtype) is not None
+        if check is SEARCH:  # What a search once found is replayed without one.
+            return self.options.search > 0 or (task.id, task.dtype) in self._known
         if check.needs and check.needs not in about.metrics[task.metric.name].free:
             return False
         return task.dtype in check.dtypes and check.suits(about)
 
-    def _refusal(self, trial: Trial) -> str:
-        key = trial.metric.name, trial.dtype
+    def _refusal(self, metric: Metric, dtype: str) -> str:
+        key = metric.name, dtype
         if key not in self._refusals:
-            self._refusals[key] = support.refusal(trial)
+            self._refusals[key] = support.refusal(Trial(self.link, metric, dtype))
         return self._refusals[key]
 
-    def _pace(self, trial: Trial, check: Check) -> Pace:
-        key = trial.metric.name, trial.dtype, check.needs
-        if key not in self._paces:
-            self._paces[key] = support.pace(trial, check.needs)
-        return self._paces[key]
-
     def result(self, task: Task) -> Result:
-        trial, cell = Trial(self.link, task.metric, task.dtype), (task.metric.name, task.dtype)
-        skipped = Result(task.metric.name, task.check.name, task.dtype, Status.UNSUPPORTED)
-        if refusal := self._refusal(trial):
-            return replace(skipped, note=refusal)
-        if self._deaths.get(cell, 0) >= 1:
-            return replace(
-                skipped, status=Status.NOT_RUN, note="The target kept dying on this dtype."
+        """Of one task on its own."""
+        if refusal := self._refusal(task.metric, task.dtype):
+            return Result(
+                task.metric.name, task.check.name, task.dtype, Status.UNSUPPORTED, note=refusal
             )
-        known = self._known.entries.get((task.id, task.dtype)) if self._known else None
-        result = self._examiner.examine(
-            replace(trial, pace=self._pace(trial, task.check)), task.check, known
-        )
-        if result.failure and result.failure.fault.fatal and result.breaks(self.level):
-            self._deaths[cell] = (
-                self._deaths.get(cell, 0) + 1 / _MOST_DEATHS[result.failure.fault.kind]
-            )
-        return result
+        return self._with_note(self.candidate.result(self.examiner, task))
+
+    def _with_note(self, result: Result) -> Result:
+        if self._file is None:
+            return result
+        before = self._file.judged.get(result.metric)
+        return coverage.noting_new_check(result, before, self._file.version)
 
     def unsupported(self) -> list[tuple[str, str, str]]:
         """Each metric and dtype that the target does not take, and how that is known."""
         cells = (
-            (metric.name, dtype, why or self._refusal(Trial(self.link, metric, dtype)))
+            (metric.name, dtype, why or self._refusal(metric, dtype))
             for metric, dtype, why in self._cells(self.link.description)
         )
         return [cell for cell in cells if cell[2]]
 
+    def _before(self) -> Iterator[tuple[Metric, Judged, dict[str, str]]]:
+        """For each metric: what was judged before, and why any of those dtypes is refused now."""
+        about = self.link.description
+        for metric in (metric for metric in self.metrics if metric.name in about.metrics):
+            before = self._file.judged.get(metric.name, Judged()) if self._file else Judged()
+            asked = [dtype for dtype in before.dtypes if dtype in (self._dtypes or before.dtypes)]
+            cells = support.cells(about, [metric], asked, ()) if asked else ()
+            refusals = {
+                refused: why or self._refusal(metric, dtype)
+                for _, dtype, why in cells
+                for refused in (asked if dtype == "any" else [dtype])
+            }
+            yield metric, before, {dtype: why for dtype, why in refusals.items() if why}
+
+    def dropped(self) -> list[Result]:
+        """What the known-failures file says was judged, and the target now refuses."""
+        about = self.link.description
+        return [
+            result
+            for metric, before, refusals in self._before()
+            for result in coverage.dropped(
+                metric.name, before, about, self.checks(metric), refusals
+            )
+        ]
+
     def problems(self) -> list[str]:
         """Why the run can give no verdict: it checks nothing, or not what was asked for by name."""
-        unsupported = self.unsupported()
-        refused = {(metric, dtype) for metric, dtype, _ in unsupported}
-        tasks = [
-            t for t in self.tasks(self.link.description) if (t.metric.name, t.dtype) not in refused
-        ]
+        unsupported, tasks = self.unsupported(), self.supported_tasks()
         metrics, dtypes = {task.metric.name for task in tasks}, {task.dtype for task in tasks}
         problems = [
             f"The target does not support {metric} on {dtype} dtype: {why}"
@@ -177,20 +191,42 @@ class Run:
             problems.append("Nothing was checked.")
         return problems
 
-    def results(self, progress: Progress | None = None) -> Results:
+    def _update(self, file: KnownFailures, results: list[Result]) -> list[Result]:
+        """The results as they stand once the file has recorded them."""
         about = self.link.description
-        tasks, results = self.tasks(about), []
-        for done, task in enumerate(tasks):
-            if progress:
-                progress(done, len(tasks), f"{task.id} on {task.dtype}")
-            if not self._refusal(Trial(self.link, task.metric, task.dtype)):
-                results.append(self.result(task))
-        if self._known and self.options.update_known_failures:
-            self._known.update(
-                r for r in results if r.breaks(self.level) or r.status is Status.KNOWN
+        judged = {
+            metric.name: coverage.judged_now(
+                metric.name, before, about, self.checks(metric), refusals, results
             )
-            results = list(_as_recorded(results, self.level))
-        judged = {result.metric for result in results}
+            for metric, before, refusals in self._before()
+            if before.dtypes or any(result.metric == metric.name for result in results)
+        }
+        file.update(results, judged)
+        return [
+            replace(result, status=Status.FAILED if result.failure else Status.PASSED)
+            if result.status is Status.FIXED  # It may still fail, above the level.
+            else result
+            for result in results
+        ]
+
+    def _remarks(self, results: list[Result]) -> list[str]:
+        entries = [self._known.get((r.id, r.dtype)) for r in results if r.status is Status.KNOWN]
+        unsized = sum(bool(known and known.case and known.errors is None) for known in entries)
+        if not unsized or self.examiner.recording:
+            return []
+        return [
+            f"Known failures that record no error, and so excuse one of any size: {unsized}. "
+            "--update-known-failures records it."
+        ]
+
+    def concluded(self, results: list[Result]) -> Results:
+        """Given the results of all supported tasks. An update of the file happens here."""
+        about, problems = self.link.description, self.problems()
+        if self._file and self.examiner.recording and results:
+            results = self._update(self._file, results)
+        else:
+            results = [*self.dropped(), *map(self._with_note, results)]
+        judged = {result.metric for result in results if result.was_judged}
         not_exercised = [
             (metric.name, name)
             for metric in self.metrics
@@ -205,14 +241,46 @@ class Run:
             self.options.effort,
             results,
             self.unsupported(),
-            self.problems(),
+            problems,
             not_exercised=not_exercised,
+            remarks=self._remarks(results),
         )
 
 
-def _as_recorded(results: Iterable[Result], level: Level) -> Iterator[Result]:
-    for result in results:
-        status = Status.KNOWN
-        if result.status is Status.FIXED:  # It may still fail, above the level.
-            status = Status.FAILED if result.failure else Status.PASSED
-        yield replace(result, status=status) if result.breaks(level) else result
+def sharing_seconds(tasks: Sequence[Task], seconds: float) -> list[Task]:
+    """With an equal share of a search's time for each task that has one."""
+    searched = sum(task.check.searched for task in tasks)
+    return [
+        task._replace(seconds=seconds / searched) if task.check.searched else task for task in tasks
+    ]
+
+
+def _batches(runs: Sequence[Run]) -> list[list[Turn]]:
+    """One for each metric and dtype. Within it, the targets take turns at each check."""
+    batches: dict[tuple[Metric, str], dict[str, list[Turn]]] = {}
+    for index, run in enumerate(runs):
+        for task in run.supported_tasks():
+            by_check = batches.setdefault((task.metric, task.dtype), {})
+            by_check.setdefault(task.check.name, []).append((index, task))
+    return [
+        [turn for turns in by_check.values() for turn in turns] for by_check in batches.values()
+    ]
+
+
+def results_of(runs: Sequence[Run], progress: Progress | None = None) -> list[Results]:
+    """Judge several targets side by side. Their runs must have the same options."""
+    first, batches = runs[0], _batches(runs)
+    options = first.options
+    # A helper finds checks by name, which those of claimed laws do not have.
+    can_share = (options.isolate or options.command is not None) and not first.claimed
+    jobs = max(1, min(options.jobs or default_jobs(len(runs)), len(batches))) if can_share else 1
+    for batch in batches:
+        seconds = options.search / math.ceil(len(batches) / jobs)
+        indices, tasks = zip(*batch, strict=True)
+        batch[:] = zip(indices, sharing_seconds(tasks, seconds), strict=True)
+    done = examine_all(first.examiner, [run.candidate for run in runs], batches, jobs, progress)
+    by_run: list[list[Result]] = [[] for _ in runs]
+    for batch, results in zip(batches, done, strict=True):
+        for (index, _), result in zip(batch, results, strict=True):
+            by_run[index].append(result)
+    return [run.concluded(results) for run, results in zip(runs, by_run, strict=True)]

@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pairspec_conformance.cases import families
-from pairspec_conformance.cases.case import Case
-from pairspec_conformance.cases.samplers.sampler import Shape
+from pairspec_conformance.cases.case import Case, Shape
 from pairspec_conformance.checks.pace import Pace, pace_of
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.errors import CannotJudge, Fault
 from pairspec_conformance.run.options import read_dtype
-from pairspec_conformance.targets.calls import Call, Description, Support
+from pairspec_conformance.targets.calls import Description, Support
 from pairspec_reference.declaration import Metric
 
 _UNDECLARED = ("float64", "float32", "uint8", "int64")
@@ -78,8 +77,12 @@ def cells(
 
 
 def not_exercised(metric: Metric, support: Support) -> list[str]:
-    """The optional parameters of the columns that the target is never given."""
-    return [p.name for p in metric.column_parameters if p.name not in support.free]
+    """The parameters that the target is never given, or with one value only."""
+    names = []
+    for name in (p.name for p in metric.parameters if p.name not in support.free):
+        value = support.fixed.get(name)
+        names.append(name if value is None else f"{name} other than {value!r}")
+    return names
 
 
 def _plain_case(trial: Trial, turn: int, shape: Shape, needs: str | None = None) -> Case:
@@ -110,10 +113,8 @@ def refusal(trial: Trial) -> str:
 
 def pace(trial: Trial, needs: str | None) -> Pace:
     """With the parameter that a check needs: SciPy loops in Python only when given weights."""
-    case = _plain_case(trial, 0, (3, 3, 3), needs)
+    short, long = (_plain_case(trial, 0, (3, 3, width), needs) for width in (3, 9))
     try:
-        return pace_of(
-            trial.link, Call(trial.metric.name, None, None, trial.passed_params(case)), case
-        )
+        return pace_of(trial.link, trial.call_for, short, long)
     except Fault:  # The checks will find it, and say more.
         return Pace()

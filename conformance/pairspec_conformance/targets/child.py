@@ -10,20 +10,32 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import IO, Any
 
+import psutil
+
 from pairspec_conformance.errors import Fault
 
 FLOOD_BYTES = 2**24
 """A target that prints more than this during one call is stopped."""
+
+_NO_SPINNING = {"OPENBLAS_THREAD_TIMEOUT": "4", "OMP_WAIT_POLICY": "PASSIVE"}
+"""Idle threads sleep, and leave the cores to the other copies of the target."""
 
 Exchange = Callable[[IO[bytes], IO[bytes]], Any]
 """Writes one request to the child's input, and reads the reply from its output."""
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
+    descendants = []
+    with contextlib.suppress(psutil.Error):  # A helper's own children lead groups of their own.
+        if process.poll() is None:
+            descendants = psutil.Process(process.pid).children(recursive=True)
     if hasattr(os, "killpg"):
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()
+    for descendant in descendants:
+        with contextlib.suppress(psutil.Error):
+            descendant.kill()
     process.wait()
 
 
@@ -32,7 +44,12 @@ class Child:
         pipe = subprocess.PIPE
         # A process group of its own, so that whatever it starts can be ended with it.
         self._process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            start_new_session=True,
+            env=_NO_SPINNING | dict(os.environ),
         )
         self._kill = weakref.finalize(self, _kill, self._process)
         self._printed, self._tail = 0, b""
@@ -81,7 +98,7 @@ class Child:
         message = f"ended with {how} before it replied"
         return Fault("crash", f"{message}:\n{said}" if said else message)
 
-    def ask(self, exchange: Exchange, timeout: float) -> Any:
+    def ask(self, exchange: Exchange, timeout: float | None) -> Any:
         """The reply. On a `Fault`, the process is gone."""
         self._printed, self._tail = 0, b""
         self._requests.put(exchange)
@@ -100,3 +117,4 @@ class Child:
     def close(self) -> None:
         self._kill()
         self._requests.put(None)
+        self._replies.put(EOFError())  # For another thread that may be waiting.

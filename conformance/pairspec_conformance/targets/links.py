@@ -51,19 +51,25 @@ class Supervisor:
         self._child: Child | None = None
         self._slowest, self._has_hung = 0.0, False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts a child of its own when it is first asked."""
+        return Supervisor, (self._command, self._greeting, self._timeout)
+
     def start(self) -> Any:
-        """The reply to the greeting."""
+        """The reply to the greeting. A string says why the target did not load."""
         try:
             self._child = Child(self._command)
             return self._child.ask(self._greeting, max(self._timeout, 30))
         except OSError as error:
             raise CannotJudge(f"the target could not be started: {error}") from None
         except Fault as fault:
-            raise CannotJudge(f"the target could not be loaded: it {fault.message}") from None
+            hint = "; if it needs longer, raise --timeout" if fault.kind == "hang" else ""
+            raise CannotJudge(f"the target could not be loaded: it {fault.message}{hint}") from None
 
     def ask(self, exchange: Exchange) -> Any:
-        if self._child is None:
-            self.start()
+        if self._child is None and isinstance(refusal := self.start(), str):
+            self.close()
+            raise CannotJudge(refusal)
         assert self._child
         # The first hang is waited out in full. Further ones need not each cost as much.
         patience = min(self._timeout, 2 + 10 * self._slowest) if self._has_hung else self._timeout
@@ -82,7 +88,7 @@ class Supervisor:
         self._child = None
 
 
-def _pickled(message: Any) -> Exchange:
+def pickled(message: Any) -> Exchange:
     def exchange(requests: IO[bytes], replies: IO[bytes]) -> Any:
         pickle.dump(message, requests, pickle.HIGHEST_PROTOCOL)
         requests.flush()
@@ -111,7 +117,7 @@ class Worker:
 
     def _start(self, request: Request, timeout: float) -> Any:
         try:
-            greeting = _pickled((sys.path, cloudpickle.dumps(request)))
+            greeting = pickled((sys.path, cloudpickle.dumps(request)))
         except Exception as error:
             raise CannotJudge(
                 f"the target cannot be sent to a worker process ({error}); name it as "
@@ -125,7 +131,11 @@ class Worker:
         return reply
 
     def call(self, call: Call) -> Outcome:
-        return cast(Outcome, self._supervisor.ask(_pickled(call)))
+        return self.call_several([call])[0]
+
+    def call_several(self, calls: list[Call]) -> list[Outcome]:
+        """The outcomes of the first few, in one exchange, which costs more than a small call."""
+        return cast(list[Outcome], self._supervisor.ask(pickled(calls)))
 
     def close(self) -> None:
         self._supervisor.close()

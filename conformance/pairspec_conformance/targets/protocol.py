@@ -1,7 +1,6 @@
 """Targets in any language: one JSON object to a line, over standard input and output."""
 
 import base64
-import itertools
 import json
 import math
 import shlex
@@ -74,7 +73,7 @@ class Command:
             raise CannotJudge("the command is empty")
         hello = {"id": 0, "op": "hello", "version": PROTOCOL_VERSION}
         self._supervisor = Supervisor(words, _exchange(hello, _LINE_BYTES), timeout)
-        self._ids = itertools.count(1)
+        self._last_id = 0
         reply = self._supervisor.start()
         try:
             self.description = self._describe(command, request, reply)
@@ -100,8 +99,9 @@ class Command:
 
     def _invoke(self, call: Call, x: Any, y: Any) -> Any:
         y = x if y is None else y
+        self._last_id += 1
         request = {
-            "id": next(self._ids),
+            "id": self._last_id,
             "op": "cdist",
             "metric": call.metric,
             "params": {**self.description.extra, **call.params},

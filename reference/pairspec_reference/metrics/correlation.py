@@ -46,7 +46,7 @@ METRIC = Metric(
         laws.AT_MOST_TWO,
         laws.IDENTITY.broken_by([[1, 2, 4]], [[5, 7, 11]]),
         laws.TRIANGLE.broken_by([[1, 0, 0], [1, 1, 0]], [[0, 1, 0]]),
-        laws.TRANSLATION,
+        laws.UNIFORM_TRANSLATION,
         laws.scale(0),
         laws.PERMUTATION,
     ),

@@ -70,7 +70,7 @@ METRIC = Metric(
         *laws.DISSIMILARITY,
         laws.IDENTITY.broken_by([[0, 1, 1]], [[0, 0, 1]]),
         laws.TRIANGLE.broken_by([[0, 0, 0], [0, 1, 1]], [[0, 0, 1]]),
-        laws.TRANSLATION,
+        laws.UNIFORM_TRANSLATION,
         laws.scale(1),
         laws.Law(
             "at_most_diagonal",

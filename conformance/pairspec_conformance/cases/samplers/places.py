@@ -9,11 +9,12 @@ from typing import ClassVar, cast
 import numpy as np
 
 from pairspec_conformance.cases import families
-from pairspec_conformance.cases.case import Case, Growth
+from pairspec_conformance.cases.case import Case, Shape
 from pairspec_conformance.cases.families import Draw, Family
-from pairspec_conformance.cases.outlines import Outline
-from pairspec_conformance.cases.samplers.sampler import Sampler, Shape, in_dtype
+from pairspec_conformance.cases.growth import Growth
+from pairspec_conformance.cases.samplers.sampler import Sampler, in_dtype
 from pairspec_reference.formats import Array
+from pairspec_reference.levels import Level
 from pairspec_reference.parameters import Params
 from pairspec_reference.spaces.places import DEGREES, pole
 
@@ -87,8 +88,8 @@ class PlacesSampler(Sampler):
     shrinking_can_invalidate = True  # A rounded latitude may pass the pole.
     any_data_is_well_conditioned = False  # It may hold antipodes.
 
-    def shape(self, outline: Outline, turn: int, thorough: bool) -> Shape:
-        return outline.n, outline.m, 2
+    def shape(self, drawn: Shape, turn: int, thorough: bool) -> Shape:
+        return *drawn[:2], 2
 
     def rows(self, family: Family, d: Draw) -> Array:
         """With each latitude clipped to the pole."""
@@ -97,6 +98,11 @@ class PlacesSampler(Sampler):
             limit = min(int(limit), d.ends[1])
         rows[:, 0] = np.clip(rows[:, 0], max(-limit, d.ends[0]), limit)
         return rows
+
+    def made_valid(self, rows: Array, params: Params, level: Level) -> Array:
+        most = np.array([1, math.inf if level is Level.ROBUST else 4]) * pole(rows.dtype, params)
+        within = np.fmod(rows.astype(float), most).astype(rows.dtype)
+        return np.where(np.abs(rows.astype(float)) <= most, rows, within)
 
     def mismatched(self, case: Case) -> Iterator[Case]:
         yield from super().mismatched(case)

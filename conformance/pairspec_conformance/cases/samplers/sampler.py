@@ -7,15 +7,13 @@ from typing import Any, ClassVar, NamedTuple, cast
 import numpy as np
 
 from pairspec_conformance.cases import families
-from pairspec_conformance.cases.case import Case, Growth
+from pairspec_conformance.cases.case import Case, Shape
 from pairspec_conformance.cases.families import Draw, Family
-from pairspec_conformance.cases.outlines import Outline
+from pairspec_conformance.cases.growth import Growth
 from pairspec_reference.declaration import Metric
 from pairspec_reference.formats import Array
+from pairspec_reference.levels import Level
 from pairspec_reference.parameters import Params
-
-Shape = tuple[int, int, int]
-"""Rows of x, rows of y, and columns or steps."""
 
 
 class Order(NamedTuple):
@@ -45,7 +43,7 @@ def in_dtype(rows: Array, d: Draw) -> Array:
 
 
 class Sampler:
-    special_checks: tuple[str, ...] = ("offset", "integer_wrap")
+    special_checks: tuple[str, ...] = ("offset", "integer_wrap", "widths")
     """Which it gets of the checks that not every space does."""
     main_dtypes: tuple[str, ...] = ("float64", "float32", "str")
     """Most code is written for these, so they get most of the cases."""
@@ -66,11 +64,10 @@ class Sampler:
 
     # Small cases.
 
-    def shape(self, outline: Outline, turn: int, thorough: bool) -> Shape:
+    def shape(self, drawn: Shape, turn: int, thorough: bool) -> Shape:
         """For a case that asks for none. Longer rows come in fewer numbers."""
-        if outline.columns > 9:
-            return min(outline.n, 2), min(outline.m, 2), outline.columns
-        return outline.n, outline.m, outline.columns
+        n, m, columns = drawn
+        return (min(n, 2), min(m, 2), columns) if columns > 9 else drawn
 
     def rows(self, family: Family, d: Draw) -> Array:
         """Valid rows of the family: those of x, then those of y."""
@@ -80,6 +77,10 @@ class Sampler:
         return self.adjusted(rows, d, may_be_degenerate=family is families.degenerate)
 
     def adjusted(self, rows: Array, d: Draw, may_be_degenerate: bool) -> Array:
+        return rows
+
+    def made_valid(self, rows: Array, params: Params, level: Level) -> Array:
+        """Any finite values, changed as little as it takes to be rows that the level may cover."""
         return rows
 
     def arranged(

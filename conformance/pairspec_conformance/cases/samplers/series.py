@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from pairspec_conformance.cases import families
-from pairspec_conformance.cases.case import Case, Growth
+from pairspec_conformance.cases.case import Case, Shape
 from pairspec_conformance.cases.families import Draw
-from pairspec_conformance.cases.outlines import Outline
-from pairspec_conformance.cases.samplers.sampler import Arrangement, Order, Sampler, Shape
+from pairspec_conformance.cases.growth import Growth
+from pairspec_conformance.cases.samplers.sampler import Arrangement, Order, Sampler
 from pairspec_reference.declaration import Metric
 from pairspec_reference.formats import Array
 from pairspec_reference.operations import exact_matrix
@@ -32,7 +32,7 @@ def _has_path(metric: Metric, n: int, m: int, params: tuple[tuple[str, Any], ...
 
 
 class SeriesSampler(Sampler):
-    special_checks = (*Sampler.special_checks, "unequal_lengths", "channels", "no_path")
+    special_checks = ("offset", "integer_wrap", "unequal_lengths", "channels", "no_path", "lengths")
     # One case in four has channels and one in five is ragged, so that the two also meet.
     arrangements = tuple(
         Arrangement(channels, ragged)
@@ -44,9 +44,9 @@ class SeriesSampler(Sampler):
     costs_the_square = True
     shrinking_can_invalidate = True  # Shorter series may have no path.
 
-    def shape(self, outline: Outline, turn: int, thorough: bool) -> Shape:
-        steps = min(outline.columns + turn % 4, 9 if thorough else 5)
-        return min(outline.n, 2), min(outline.m, 2), steps
+    def shape(self, drawn: Shape, turn: int, thorough: bool) -> Shape:
+        n, m, steps = drawn
+        return min(n, 2), min(m, 2), min(steps + turn % 4, 9 if thorough else 5)
 
     def arranged(
         self, rows: Array, how: Arrangement, metric: Metric, d: Draw
@@ -56,7 +56,7 @@ class SeriesSampler(Sampler):
             return batch
         steps = batch.shape[1]
         shortest = d.one_of({"lengths within a factor of 2": (steps + 1) // 2, "any lengths": 1})
-        ragged = [series[: d.rng.integers(shortest, steps + 1)] for series in batch]
+        ragged = [series[: d.rng.randint(shortest, steps + 1)] for series in batch]
         lengths, params = set(map(len, ragged)), tuple(d.params.items())
         if all(_has_path(metric, n, m, params) for n in lengths for m in lengths):
             return ragged
@@ -76,7 +76,9 @@ class SeriesSampler(Sampler):
         """Zeros before or after a series leave its distances as they are, unless constrained."""
         if growth.columns is None:
             if case.y is None:
-                return replace(case, growth=replace(growth, n=200, m=200))
+                return replace(
+                    case, growth=replace(growth, n=min(growth.n, 200), m=min(growth.n, 200))
+                )
             n, m = min(growth.n, 1100), min(growth.m, 1100, 40000 // growth.n + 2)
             return replace(case, growth=replace(growth, n=n, m=m))
         lifted = {"tail": (SLOPE.name,), "stagger": (SLOPE.name, WINDOW.name)}.get(growth.spread)

@@ -16,7 +16,7 @@ from pairspec_reference.formats import Array
 class _NeverZero(Sampler):
     def adjusted(self, rows: Array, d: Draw, may_be_degenerate: bool) -> Array:
         if not may_be_degenerate:
-            rows[~rows.any(1), d.rng.integers(rows.shape[1])] = 1
+            rows[~rows.any(1), d.rng.randint(rows.shape[1])] = 1
         return rows
 
     def with_large_terms(self, case: Case) -> Case:
@@ -57,7 +57,7 @@ class ProfilesSampler(Sampler):
 
     def adjusted(self, rows: Array, d: Draw, may_be_degenerate: bool) -> Array:
         if not may_be_degenerate:
-            constant, column = (rows == rows[:, :1]).all(1), d.rng.integers(rows.shape[1])
+            constant, column = (rows == rows[:, :1]).all(1), d.rng.randint(rows.shape[1])
             rows[constant, column] = rows[constant, column] == 0
         return rows
 

@@ -1,15 +1,13 @@
-"""Checking a distance that has no reference against the laws that it claims."""
+"""The checks of a distance that has no reference: the laws that it claims."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from pairspec_conformance.cases import corpus
 from pairspec_conformance.checks.catalogue import Check, law_check
 from pairspec_conformance.errors import CannotJudge
-from pairspec_conformance.run.options import Options
-from pairspec_conformance.run.runner import Run
 from pairspec_reference import bounds, laws, spaces
 from pairspec_reference.declaration import Metric
 from pairspec_reference.names import normalise, unknown
@@ -17,17 +15,22 @@ from pairspec_reference.names import normalise, unknown
 OWN = "own"
 """What stands for the metric in the ids of such checks."""
 
-_LAWS = {law.name: law for law in (*laws.NORM, laws.TRIANGLE)}
+_UNIFORM_TRANSLATION = replace(laws.UNIFORM_TRANSLATION, name="uniform_translation")
+_LAWS = {law.name: law for law in (*laws.NORM, laws.TRIANGLE, _UNIFORM_TRANSLATION)}
+
+
+class Claimed(NamedTuple):
+    """A stand-in metric that has only the claimed laws, and their checks by name."""
+
+    metric: Metric
+    checks: dict[str, Check]
 
 
 def _undefined(*_: Any) -> Fraction:
     raise NotImplementedError("a distance of the user's own has no exact value")
 
 
-def own_run(
-    target: Any, claims: Sequence[str], at_most: float | None, options: dict[str, Any]
-) -> tuple[Run, list[Check]]:
-    """A run on a stand-in metric, that has only the claimed laws."""
+def claim(claims: Sequence[str], at_most: float | None) -> Claimed:
     names = [normalise(name, "law") for name in claims]
     for name in names:
         if name not in _LAWS:
@@ -45,9 +48,14 @@ def own_run(
         OWN, "", "", _undefined, spaces.DIRECTIONS, bound, tuple(claimed), "", ((), (), {})
     )
     replay_options = {} if at_most is None else {"at_most": at_most}
-    checks = [
-        replace(law_check(law), source=corpus.for_claims, replay_options=replay_options)
+    checks = {
+        law.name: replace(
+            law_check(law), source=corpus.for_claims, replay_options=replay_options, searched=True
+        )
         for law in claimed
-    ]
-    settings: dict[str, Any] = {"dtype": "float64"} | options
-    return Run(target, Options(**settings), (metric, checks)), checks
+    }
+    return Claimed(metric, checks)
+
+
+EVERY_CLAIM = claim(list(_LAWS), at_most=1)
+"""By this, an id such as `own.symmetry` is read, whatever a run claims."""
