@@ -94,7 +94,8 @@ def distinct_rows(x: Array, y: Array, growth: Growth) -> tuple[Array, Array]:
         case "stagger":
             return _padded(x, spare[0] - 1, 1), _padded(y, 1, spare[1] - 1)
         case "grid":  # The first rows of y may have their first value once more than the last.
-            return moved(x, y, growth, first, np.array([0, growth.m - 1]))
+            kinds = np.array([0, growth.m - 1]) if width % growth.m else first
+            return moved(x, y, growth, first, kinds)
         case "blocks":
             return moved(x, y, growth, first, first)
     return _padded(x[:1], 0, spare[0]), _padded(y[:, :1], 0, spare[0] + x.shape[1] - 1)
@@ -127,5 +128,5 @@ def picks(growth: Growth, few_x: int, few_y: int) -> tuple[Array, Array]:
     if growth.spread == "cycle":
         return i % few_x, j % few_y
     if growth.spread == "grid" and growth.columns:
-        return np.zeros_like(i), (j >= growth.columns % growth.m).astype(int)
+        return np.zeros_like(i), np.where(j < growth.columns % growth.m, 0, few_y - 1)
     return _random_picks(1, few_x, growth.n), _random_picks(2, few_y, growth.m)

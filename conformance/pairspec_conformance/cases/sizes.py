@@ -4,25 +4,17 @@ A kernel works in registers, unrolled loops and tiles, and has other code for wh
 for a single query. Each such path is taken at some sizes only.
 """
 
-import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from pairspec_conformance.cases import families as f
 from pairspec_conformance.cases.builder import Builder
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.corpus import BASIC, Cases
 from pairspec_conformance.cases.growth import Growth
-from pairspec_reference import tolerances
-from pairspec_reference.declaration import Metric
-from pairspec_reference.formats import precision
-from pairspec_reference.operations import exact_matrix
-from pairspec_reference.parameters import column_values, for_columns
+from pairspec_conformance.cases.probes import Probes
 
 
 def _with_neighbours(sizes: Iterable[int]) -> set[int]:
@@ -50,8 +42,6 @@ _USUAL_DTYPES = ("float16", "int8", "uint8", "int64")
 
 _BATCHES = ((2, 3), (1, 9), (9, 17), (5, 1), (8, 16), (1, 1), (3, 34))
 """A full tile, a ragged one and a single query take turns."""
-_BLOCK = 32
-"""One of so many terms is more than float32's bound allows, up to the greatest width."""
 
 _ROUND_COUNTS = (64, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096, 8192)
 _LARGE_COUNTS = sorted({*_with_neighbours(_ROUND_COUNTS), 100, 200, 500, 1000, 1536, 5000, 10000})
@@ -59,81 +49,18 @@ _PERIOD = 7
 """Rows and columns repeat after so many, so that a slip by 1 or by a power of two shows."""
 
 
-def _noise(b: Builder, n: int, m: int, params_turn: int) -> Case:
-    return b.case(f.plain, f.TURNS_TO_NOISE * params_turn, (n, m, _PERIOD), params_turn)
+def _in_full(b: Builder) -> bool:
+    """Whether the dtype gets the whole sweep. No vector kernel works on strings."""
+    return b.thorough and b.dtype != "str"
+
+
+def _noise(b: Builder, n: int, m: int, params_turn: int, width: int = _PERIOD) -> Case:
+    return b.case(f.plain, f.TURNS_TO_NOISE * params_turn, (n, m, width), params_turn)
 
 
 def _params_turns(b: Builder) -> range:
     """The first samples of a parameter are those that have code of their own."""
     return range(max(1, min(b.variety(), 6)))
-
-
-def _two_columns(like: Case, dtype: str, x: list[Any], y: list[Any]) -> Case:
-    """With the parameters of a case. Both columns take those of one that surely counts."""
-    sizes = [np.abs(v).reshape(len(v), -1).sum(1) for v in column_values(like.params).values()]
-    column = int(sizes[0].argmax()) if sizes else 0
-    params = for_columns(like.params, np.array([column, column]))
-    return Case(np.array([x], dtype), np.array([y], dtype), params, origin="a probe of each column")
-
-
-def _for_grid(like: Case, dtype: str) -> Case:
-    """Where x's value meets y's, the rows differ more than anywhere else."""
-    by_kind: dict[str, tuple[list[Any], list[Any]]] = {
-        "f": ([1.1, 0], [-1.3, 0]),
-        "i": ([1, 0], [-1, 0]),
-        "u": ([2, 1], [0, 1]),
-        "b": ([1, 0], [1, 0]),
-        "U": (["a", "z"], ["b", "z"]),
-    }
-    return _two_columns(like, dtype, *by_kind[np.dtype(dtype).kind])
-
-
-def _shows_a_lost_column(metric: Metric, case: Case) -> bool:
-    """Whether the first pair of a grid is well out of bounds without a column where it meets."""
-    x, y = (rows[:1] for rows in case.distinct)
-    params = metric.read_params(case.full_params)
-    exact = np.array(exact_matrix(x, y, metric, params), object)
-    low, high = tolerances.enclose(metric, exact, x, y, params, x.dtype, BASIC)
-    others = for_columns(params, np.arange(1, x.shape[1]))
-    lost = exact_matrix(x[:, 1:], y[:, 1:], metric, others)[0][0]
-    return bool(abs(lost - exact.item()) > 0.75 * (high - low).item())
-
-
-def _grids(b: Builder, like: Case, widths: Iterable[int]) -> Iterator[Case]:
-    """For each width a grid that is just fine enough for the loss of any one column to show."""
-    case = _for_grid(like, b.dtype)
-
-    @functools.cache
-    def side_needed(width: int) -> int:
-        side = side_needed(width // 2) if width > 4 else 2
-        while side * side < width:
-            if _shows_a_lost_column(
-                b.metric, replace(case, growth=Growth(side, side, width, "grid"))
-            ):
-                break
-            side += side // 2
-        return side
-
-    for width in widths:
-        finest = math.isqrt(width - 1) + 1  # Each pair then meets in one column.
-        side = min(side_needed(1 << (width - 1).bit_length()), finest)
-        yield replace(case, growth=Growth(side, side, width, "grid"))
-
-
-def _blocks(b: Builder, like: Case, widths: Iterable[int]) -> Iterator[Case]:
-    """For a column that is lost on one side only, as from a norm. A grid will do in float64."""
-    if precision(b.dtype).bits == 32:
-        case = _two_columns(like, b.dtype, [5.5, 1.1], [5.5, 1.1])
-        for width in (width for width in widths if width >= 8 * _BLOCK):
-            rows = math.ceil(width / _BLOCK)
-            for n, m in (rows, 1), (1, rows):
-                yield replace(case, growth=Growth(n, m, width, "blocks"))
-
-
-def column_probes(b: Builder, width: int) -> list[Case]:
-    """Those on which the loss of any one column shows."""
-    noise = _noise(b, 1, 1, 0)
-    return [*_grids(b, noise, [width]), *_blocks(b, noise, [width])]
 
 
 def _dense(
@@ -150,16 +77,16 @@ def _across_widths(b: Builder, probed: Set[int], dense: Set[int]) -> Iterator[Ca
     for turn in turns:
         noise = _noise(b, 2, 2, turn)
         # Every value of a parameter meets the common widths. They share out the others.
-        common = _MOST_COMMON_WIDTHS if b.thorough and not b.per_column else ()
+        common = _MOST_COMMON_WIDTHS if _in_full(b) and not b.per_column else ()
         own = sorted({*sorted(probed)[turn :: len(turns)], *common})
-        yield from _grids(b, noise, own)
-        if b.thorough:
-            yield from _blocks(b, noise, (w for w in own if w in dense or w % 256 == 0))
+        probes = Probes(b.metric, b.dtype, noise.params)
+        for width in own:
+            yield from probes.at(width, one_sided=_in_full(b) and width in dense)
         yield from _dense(noise, (width for width in own if width in dense), _BATCHES)
 
 
 def _widths(b: Builder) -> Iterator[Case]:
-    if not b.thorough:
+    if not _in_full(b):
         yield from _across_widths(
             b,
             _MANY_WIDTHS if b.dtype in _USUAL_DTYPES else _FEW_WIDTHS,
@@ -168,7 +95,7 @@ def _widths(b: Builder) -> Iterator[Case]:
         return
     yield from _across_widths(b, WIDTHS, _MAIN_WIDTHS)
     noise = _noise(b, 2, 2, 0)
-    for batch in (1, 1), (1, 131), (33, 19):
+    for batch in (1, 1), (1, 33):
         yield from _dense(noise, EMBEDDING_WIDTHS, [batch])
     yield from _dense(noise, _BEYOND, _BATCHES)
     for weighted in b.with_optional_columns():
@@ -201,23 +128,45 @@ def _all_shapes() -> list[tuple[int, int]]:
     return [*shapes, (16, 16), (127, 129), (255, 257), (257, 255), (512, 512), (1024, 1024)]
 
 
+def _rows_and_columns_together(b: Builder) -> Iterator[Case]:
+    """Each kind of count in x meets each kind in y, at each kind of width."""
+    counts = 1, 5, 32, 47
+    shapes = [*itertools.product(counts, counts, (3, 16, 67, 256))]
+    shapes += [(1, 47, 1031), (47, 1, 1031), (5, 32, 1031), (32, 16, 768), (16, 32, 1536)]
+    for few, many, width in (
+        (1, 2053, 67),
+        (5, 2053, 131),
+        (8, 1024, 128),
+        (1, 1024, 768),
+        (5, 1031, 3),
+    ):
+        shapes += [(few, many, width), (many, few, width)]
+    narrow, wide = (_noise(b, 3, 3, 0, width) for width in (3, _PERIOD))
+    for n, m, width in sorted(shapes, key=math.prod):
+        yield replace(narrow if width < _PERIOD else wide, growth=Growth(n, m, width, "cycle"))
+
+
 def row_counts(b: Builder) -> Cases:
     """All on a few rows, so that their exact distances are worked out just once."""
-    shapes = dict.fromkeys(_all_shapes() if b.thorough else _FEW_SHAPES)
-    few = _PERIOD if b.thorough and not b.sampler.costs_the_square else 3
+    shapes = list(dict.fromkeys(_all_shapes() if _in_full(b) else _FEW_SHAPES))
+    if b.sampler.costs_the_square:
+        shapes = [(n, m) for n, m in shapes if n * m <= 4200]
+    few = _PERIOD if _in_full(b) and not b.sampler.costs_the_square else 3
     cases = [_noise(b, few, few, turn) for turn in _params_turns(b)]
-    if b.thorough:
+    if _in_full(b):
         cases += [_noise(weighted, few, few, 0) for weighted in b.with_optional_columns()]
-    varies = b.thorough and "widths" in b.sampler.special_checks
+    varies = _in_full(b) and "widths" in b.sampler.special_checks
     widths = (None, 32, 35) if varies else (None,)
     for turn, (n, m) in enumerate(sorted(shapes, key=math.prod)):
         width = widths[turn // len(cases) % len(widths)] if n * m < 2**13 else None
         growth = Growth(n, m, width, "cycle")
         yield BASIC, b.sampler.grown(cases[turn % len(cases)], growth, b.fixed)
+    if varies:
+        yield from ((BASIC, case) for case in _rows_and_columns_together(b))
     alone = replace(cases[0], y=None)
     for n in (
         (*range(1, 18), 32, 33, *sorted(_with_neighbours((64, 128, 256))), 512)
-        if b.thorough
+        if _in_full(b)
         else (8, 33)
     ):
         yield BASIC, b.sampler.grown(alone, Growth(n, n, None, "cycle"), b.fixed)
@@ -225,6 +174,6 @@ def row_counts(b: Builder) -> Cases:
 
 def lengths(b: Builder) -> Cases:
     """What the widths are to vectors."""
-    steps = _with_neighbours((16, 32, 64, 128, 256) if b.thorough else (16,))
+    steps = _with_neighbours((16, 32, 64, 128, 256) if _in_full(b) else (16,))
     for turn, length in enumerate(sorted(steps)):
         yield BASIC, b.grown(f.plain, turn, Growth(2, 2, length, "tail"))

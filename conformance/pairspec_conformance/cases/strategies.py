@@ -8,13 +8,14 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from pairspec_conformance.cases import families, sizes
+from pairspec_conformance.cases import families
 from pairspec_conformance.cases.builder import Builder
 from pairspec_conformance.cases.case import Case, Shape
 from pairspec_conformance.cases.corpus import ACCURATE, BASIC, ROBUST, hard_families
 from pairspec_conformance.cases.families import Draw
 from pairspec_conformance.cases.growth import Growth
 from pairspec_conformance.cases.layouts import EXOTIC_LAYOUTS, LAYOUTS
+from pairspec_conformance.cases.probes import Probes
 from pairspec_conformance.cases.randomness import stream
 from pairspec_reference.formats import EXACT_INTEGERS, Array
 from pairspec_reference.levels import Level
@@ -146,7 +147,10 @@ def any_cases(draw: st.DrawFn, builder: Builder, level: Level, in_python: bool) 
     """Also large ones, x against itself, and for a Python target any memory layout."""
     kind = draw(st.sampled_from(["small", "small", "grown", "grown", "probe of each column"]))
     if kind == "probe of each column" and "widths" in builder.sampler.special_checks:
-        probes = sizes.column_probes(draw(_builders(builder, BASIC)), draw(_sizes(4096)))
+        params = draw(_builders(builder, BASIC)).case(families.plain, 0, (1, 1, 2)).params
+        probes = Probes(builder.metric, builder.dtype, params).at(
+            draw(_sizes(4096)), one_sided=True
+        )
         return BASIC, draw(st.sampled_from(probes))
     lowest, case = draw(small_cases(builder, level))
     if draw(st.integers(0, 7)) == 7:

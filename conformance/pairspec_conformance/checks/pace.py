@@ -28,6 +28,8 @@ class Pace:
         if growth is None or growth.spread == "spikes":
             return case
         most = max(4, min(self.most_pairs, self.most_terms / (growth.columns or 5)))
+        if self.loops_over_terms and growth.spread == "cycle":  # A sweep has hundreds of these.
+            most = max(1, most // 20)
         if growth.n * growth.m <= most:
             return case
         if growth.spread in MOVING_SPREADS:

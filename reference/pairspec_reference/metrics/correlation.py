@@ -15,10 +15,8 @@ from pairspec_reference.spaces.directions import cancellation
 
 
 def correlation(u: Vector, v: Vector, w: Weights) -> Fraction:
-    def mean(row: Vector) -> Fraction:
-        return total(lambda a: a, row, weights=w) / total(lambda a: 1, row, weights=w)
-
-    u_bar, v_bar = mean(u), mean(v)
+    weight = len(u) if w is None else total(lambda a: a, w)
+    u_bar, v_bar = (total(lambda a: a, row, weights=w) / weight for row in (u, v))
     return one_minus_cosine(
         total(lambda a, b: (a - u_bar) * (b - v_bar), u, v, weights=w),
         total(lambda a: (a - u_bar) ** 2, u, weights=w),
