@@ -15,6 +15,7 @@ pytest_plugins = ["pytester"]
 
 def pytest_addoption(parser):
     parser.addoption("--seeds", default="0", help="the harness's seeds, with commas between")
+    parser.addoption("--search", type=float, default=60, help="the seconds of each full search")
 
 
 def pytest_generate_tests(metafunc):

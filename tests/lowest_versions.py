@@ -42,5 +42,6 @@ def test_the_harness(tmp_path):
     known = ["--known-failures", str(tmp_path / "known.toml"), "--update-known-failures"]
     options = ["--metric", "euclidean", "--dtype", "float64", "--level", "robust"]
     assert main(["check", "numpy", *options]) == 0
+    assert main(["check", "numpy", *options, "--search", "2"]) == 0
     assert main(["check", "scipy-raw", *options]) == 1
     assert main(["check", "scipy-raw", *options, *known]) == 0

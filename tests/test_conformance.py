@@ -4,16 +4,21 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_digits
 
-from pairspec_conformance import check
+from pairspec_conformance import check, read_reports
+from pairspec_conformance.cli import main
 from pairspec_reference import METRICS
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_robust(backend, metric, seed):
-    report = check(backend, metric, level="robust", seed=seed, timeout=120)
-    if (backend, metric) == ("scipy", "dtw"):
-        assert (report.reached(), report.exit_code) == ("unsupported", 2)
-    else:
+def test_robust(metric, seed, tmp_path):
+    options = ["--level", "robust", "--seed", str(seed), "--timeout", "120", "--jobs", "1"]
+    main(["check", "--metric", metric, *options, "--json", str(tmp_path / "reports.json")])
+    reports = read_reports(tmp_path / "reports.json")
+    assert [report.target for report in reports] == ["numba", "numpy", "scipy"]
+    for report in reports:
+        if (report.target, metric) == ("scipy", "dtw"):
+            assert (report.reached(), report.exit_code) == ("unsupported", 2)
+            continue
         assert report.passed, str(report)
         assert report.reached() == "robust"
         weighted = [result for result in report.results if result.check == "weights"]

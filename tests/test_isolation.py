@@ -39,15 +39,22 @@ def test_a_misdeed_is_a_finding_with_its_input(misdeed, kind, message):
         return right(x, y)
 
     report = check(target, "euclidean", dtype="float64", timeout=3 if kind == "hang" else 60)
-    (result,) = report.failures
-    assert (report.exit_code, result.id, result.failure.fault.kind) == (
-        1,
-        "euclidean.formula",
-        kind,
-    )
-    assert message in result.failure.fault.message
-    assert result.failure.case.x.shape[1] == 65
-    assert sum(r.status == "passed" for r in report.results) == len(report.results) - 1
+    assert [result.check for result in report.failures] == ["formula", "widths"]
+    assert message in report.failures[0].failure.fault.message
+    for result in report.failures:
+        assert (result.failure.fault.kind, result.failure.case.shape[2]) == (kind, 65)
+    assert sum(r.status == "passed" for r in report.results) == len(report.results) - 2
+
+
+def test_a_death_that_does_not_recur_is_a_finding(tmp_path):
+    def target(x, y):
+        if x.shape[1] == 200 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.abort()
+        return right(x, y)
+
+    (result,) = check(target, "euclidean", dtype="float64").failures
+    assert result.failure.fault.kind == "crash"
 
 
 def test_a_target_that_always_dies_does_not_take_for_ever():
@@ -80,18 +87,21 @@ def test_a_target_that_cannot_be_loaded(source, cause, tmp_path):
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_process_is_left_behind(sent, tmp_path):
     (tmp_path / "mine.py").write_text(
-        "import time\ndef f(x, y):\n    open('busy', 'w')\n    time.sleep(1000)"
+        "import os, time\ndef f(x, y):\n    if x.shape[1] == 1:\n"
+        "        open(f'busy{os.getpid()}', 'w')\n        time.sleep(1000)\n    return x @ y.T"
     )
     command = [sys.executable, "-m", "pairspec_conformance", "check", "mine.py:f", "--metric", "l2"]
+    command += ["--jobs", "2"]
     with subprocess.Popen(
         command, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as harness:
-        while not (tmp_path / "busy").exists() and harness.poll() is None:
+        while len(list(tmp_path.glob("busy*"))) < 2 and harness.poll() is None:
             time.sleep(0.05)
-        (worker,) = psutil.Process(harness.pid).children(recursive=True)
+        started = psutil.Process(harness.pid).children(recursive=True)
+        assert len(started) == 3  # A worker, and a helper with its own.
         harness.send_signal(sent)
         assert harness.wait(30) == (-9 if sent == signal.SIGKILL else 130)
-    alive = psutil.wait_procs([worker], timeout=3)[1]
+    alive = psutil.wait_procs(started, timeout=4)[1]
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
 
 

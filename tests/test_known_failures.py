@@ -1,12 +1,14 @@
 """The known-failures file."""
 
+import json
 import tomllib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import zoo
-from pairspec_conformance import CannotJudge, check
+from pairspec_conformance import CannotJudge, Case, check
 
 STORED = Path(__file__).parent / "data/known-1.toml"
 ENTRY = 'version = 1\n[[failure]]\nid = "euclidean.offset"\ndtype = "float64"\nreason = "r"\n'
@@ -44,18 +46,142 @@ def test_record_then_fix_then_regress(tmp_path):
     assert '"For speed."  # Why' in path.read_text()
 
 
-def test_a_known_failure_is_replayed_and_not_shrunk():
-    calls = []
-    for path in None, STORED:
-        calls.append(0)
+def test_a_file_of_format_1_opens_whole(tmp_path):
+    path = tmp_path / "known.toml"
+    path.write_bytes(STORED.read_bytes())
+    before = tomllib.loads(path.read_text())["failure"]
+    report = judged(zoo.unguarded_shortcut, path)
+    known = {result.id for result in report.results if result.status == "known failure"}
+    assert known == {entry["id"] for entry in before}
+    assert "--update-known-failures records it" in str(report)
+    judged(zoo.unguarded_shortcut, path, update_known_failures=True)
+    after = tomllib.loads(path.read_text())
+    assert after["version"] == 2
+    for old, new in zip(before, after["failure"], strict=False):
+        assert new.pop("errors")
+        assert old | {"counterexample": ""} == new | {"counterexample": ""}
+    assert judged(zoo.unguarded_shortcut, path).passed
 
-        def counted(x, y):
-            calls[-1] += 1
-            return zoo.unguarded_shortcut(x, y)
 
-        report = judged(counted, path)
-    assert report.passed, str(report)
-    assert calls[1] < calls[0] - 100
+def off_by(relative=0.0, absolute=0.0, worse=lambda x, d: d):
+    return lambda x, y: worse(x, zoo.right(x, y) * (1 + relative) + absolute)
+
+
+def raising_at_77_rows(x, d):
+    if len(x) == 77:
+        raise IndexError
+    return d
+
+
+@pytest.mark.parametrize("error", [{"relative": 1e-8}, {"absolute": 1e-8}], ids=str)
+def test_it_excuses_only_what_was_recorded(error, tmp_path):
+    path = tmp_path / "known.toml"
+    judged(off_by(**error), path, update_known_failures=True)
+    assert judged(off_by(**error), path).passed
+    for worse in (
+        lambda x, d: 2 * d,
+        lambda x, d: d * (1 + 1e-3 * (len(x) == 77)),
+        lambda x, d: d * np.nan if x.shape[1] == 200 else d,
+        raising_at_77_rows,
+    ):
+        report = judged(off_by(**error, worse=worse), path)
+        assert (report.exit_code, report.reached()) == (1, "none")
+
+
+def test_an_error_may_grow_tenfold_at_any_shape(tmp_path):
+    path = tmp_path / "known.toml"
+    judged(
+        off_by(worse=lambda x, d: d * (1 + 1e-6 * (len(x) == 77))), path, update_known_failures=True
+    )
+    for error, passes in (9e-6, True), (2e-5, False):
+        target = off_by(worse=lambda x, d, error=error: d * (1 + error * (len(x) in (77, 78))))
+        assert judged(target, path).passed is passes
+
+
+def test_an_entry_without_a_counterexample_excuses_any_failure(tmp_path):
+    (path := tmp_path / "known.toml").write_text(ENTRY)
+    report = judged(lambda x, y: 1 / 0 if np.abs(x).max(initial=0) > 99 else zoo.right(x, y), path)
+    assert [r.status for r in report.results if r.check == "offset"] == ["known failure"]
+
+
+def test_a_dtype_that_was_judged_must_stay_supported(tmp_path):
+    def floats_only(x, y):
+        if x.dtype != np.float64:
+            raise TypeError("float64 only")
+        return zoo.broadcast(x, y)
+
+    options = {"known_failures": tmp_path / "known.toml", "isolate": False}
+    check(zoo.broadcast, "l2", update_known_failures=True, **options)
+    report = check(floats_only, "l2", **options)
+    assert report.exit_code == 1
+    assert [result.dtype for result in report.failures] == ["float32", "uint8", "int64"]
+    assert "no longer supported: it raised TypeError: float64 only" in str(report)
+    assert check(floats_only, "l2", dtype="float64", **options).passed
+    check(floats_only, "l2", update_known_failures=True, **options)
+    assert check(floats_only, "l2", **options).passed
+
+
+def test_so_must_a_metric_a_parameter_and_an_operation(tmp_path):
+    class Backend:
+        def dtypes(self, metric):
+            return ["int8"] if metric in ("euclidean", "cosine") else []
+
+        def cdist(self, x, y, metric, w=None):
+            return zoo.right(x, y, metric, w=w)
+
+        def pdist(self, x, metric):
+            return zoo.right(x, x, metric)[np.triu_indices(len(x), 1)]
+
+    class Less:
+        def dtypes(self, metric):
+            return ["int8"] if metric == "euclidean" else []
+
+        def cdist(self, x, y, metric):
+            return zoo.right(x, y)
+
+    options = {"known_failures": tmp_path / "known.toml", "isolate": False}
+    check(Backend, update_known_failures=True, **options)
+    shown = str(check(Less, **options))
+    for part in "cosine on int8 dtype is no longer", "takes no w", "euclidean.pdist":
+        assert part in shown
+    check(Less, update_known_failures=True, **options)
+    assert check(Less, **options).passed
+
+
+def test_a_failure_of_a_new_check_says_so(tmp_path):
+    path, target = tmp_path / "known.toml", off_by(worse=raising_at_77_rows)
+    judged(zoo.broadcast, path, update_known_failures=True)
+    assert "check is new" not in str(judged(target, path))
+    path.write_text(path.read_text().replace('"row_counts", ', ""))
+    assert "check is new" in str(judged(target, path))
+    path.write_text("version = 1")
+    assert "check is new" in str(judged(target, path))
+
+
+def test_an_update_keeps_the_edits_made_while_it_ran(tmp_path):
+    (path := tmp_path / "known.toml").write_text(ENTRY)
+    other = ENTRY.partition("\n")[2].replace("euclidean", "cosine")
+    edited = "# Mine.\n" + ENTRY.replace('"r"', '"A better reason."') + other
+
+    def target(x, y):
+        path.write_text(edited)
+        return zoo.unguarded_shortcut(x, y)
+
+    judged(target, path, update_known_failures=True)
+    assert set(edited.splitlines()[2:]) | {"# Mine."} <= set(path.read_text().splitlines())
+    assert judged(zoo.unguarded_shortcut, path).passed
+
+
+def with_case(x, y, check="offset", **more):
+    stored = Case(np.array(x), np.array(y)).stored() | more
+    return ENTRY.replace("offset", check) + f"counterexample = '{json.dumps(stored)}'"
+
+
+def test_a_counterexample_with_other_parameters_excuses_nothing(tmp_path):
+    entry = with_case([[1.0, 2.0]], [[3.0, 5.0]], params={"p": 3}).replace("euclidean", "lp")
+    (path := tmp_path / "known.toml").write_text(entry)
+    options = {"dtype": "float64", "params": {"p": 2}, "known_failures": path, "isolate": False}
+    assert "now passes" in str(check(zoo.broadcast, "lp", **options))
 
 
 def test_a_failure_by_integer_wrap_can_be_recorded(tmp_path):
@@ -100,9 +226,20 @@ def test_as_people_save_it(change, tmp_path):
         (ENTRY.replace("[[failure]]", "[failure]"), r"start with \[\[failure\]\]"),
         (ENTRY.replace('"r"', '""'), "needs reason"),
         (ENTRY.replace('"r"', '"r'), "line 5"),
-        (ENTRY.replace("version = 1", "version = 2"), "has version 2"),
+        (ENTRY.replace("version = 1", "version = 3"), "has version 3"),
         (ENTRY.replace("version = 1", ""), "version is missing"),
         (ENTRY + "counterexample = '{}'", "counterexample is broken"),
+        (with_case([[1.0, 2.0]], [[1.0]]), "differ in their columns"),
+        (with_case([[1.0]], [[1.0]]).replace('"x": {', '"x": null, "z": {'), "has no x"),
+        (with_case([[1.0]], [[2.0]], "bad_shapes"), "rows have a distance"),
+        (with_case([[np.nan]], [[2.0]], "symmetry"), "holds NaN"),
+        (with_case([[1]], [[2]]), "int64, not float64"),
+        (with_case([1.0], [2.0]), "shape"),
+        (with_case([[1.0]], [[2.0]], growth={"n": 10**6, "m": 10**6}), "would grow"),
+        (with_case([[1.0]], [[2.0]], params={"w": [1, 2]}), "w is for 2 columns"),
+        (ENTRY + "errors = 3", "errors must look like"),
+        (ENTRY + 'fixed = "true"', "true or false"),
+        (ENTRY + '[judged.l2]\ndtypes = ["flaot64"]', "did you mean 'float64'"),
         (ENTRY + ENTRY.partition("\n")[2], "listed twice"),
         (ENTRY.encode("utf-16"), "not UTF-8"),
     ],

@@ -12,7 +12,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import haversine_distances
 
 import pairspec_reference as reference
-from pairspec_reference import METRICS, Level, spaces
+from pairspec_conformance.strategies import pairs
+from pairspec_reference import METRICS, Level
 from pairspec_reference.claims import Inapplicable
 from pairspec_reference.parameters import for_columns
 from pairspec_reference.spaces.series import NoPathError
@@ -20,28 +21,17 @@ from pairspec_reference.tolerances import lowest_level
 from pairspec_reference.verification import put_to_reference
 
 LAWS = {metric.law_id(law): (metric, law) for metric in METRICS.values() for law in metric.laws}
-VALUES = st.one_of(
-    st.integers(-3, 3).map(float), st.floats(-1e6, 1e6).filter(lambda v: abs(v) > 1e-30)
-)
 
 
 @pytest.mark.parametrize("law_id", [name for name, (_, law) in LAWS.items() if law.holds])
 def test_a_declared_law_holds(law_id):
     metric, law = LAWS[law_id]
-    applied = []
+    applied, every = [], [parameter.name for parameter in metric.parameters]
 
-    @settings(max_examples=30)
-    @given(st.data())
-    def holds(data):
-        params = {p.name: data.draw(st.sampled_from(p.samples)) for p in metric.number_parameters}
-        width = data.draw(st.integers(1, 4))
-        for parameter in metric.column_parameters:
-            if sample := data.draw(st.none() | st.sampled_from(list(parameter.samples.values()))):
-                params[parameter.name] = sample(np.random.default_rng(width), width)
-        row = st.tuples(*[VALUES] * width)
-        if metric.space is spaces.PLACES:
-            row = st.tuples(st.floats(-1.5, 1.5), VALUES)
-        x, y = (data.draw(st.lists(row, min_size=1, max_size=2)) for _ in "xy")
+    @settings(max_examples=40)
+    @given(pairs(metric.name, vary=every, max_rows=2, max_columns=4))
+    def holds(drawn):
+        x, y, params = drawn
         try:
             claim = put_to_reference(metric, law, x, y, params)
         except Inapplicable:

@@ -94,6 +94,13 @@ def odd_word_after_pairs_of_whole_words_is_not_counted(x, y):
     return right(x[:, :stop], y[:, :stop], "jaccard")
 
 
+@faulty("euclidean", "none")
+def last_32_of_whole_blocks_are_dropped(x, y):
+    d = x.shape[1]
+    stop = d - 32 if d >= 128 and d % 32 == 0 else d
+    return right(x[:, :stop], y[:, :stop])
+
+
 # Rows
 
 

@@ -9,8 +9,10 @@ function minkowski(u, v, p) {
   if (!(top > 0 && top < Infinity) || p === Infinity) return top;
   if (p >= 1) return top * gaps.reduce((sum, gap) => sum + (gap / top) ** p, 0) ** (1 / p);
   // Below 1 it is the ratio that may underflow, and the root that may overflow.
-  const sum = gaps.reduce((total, gap) => total + gap ** p / top ** p, 0);
-  return top * sum ** (0.5 / p) * sum ** (0.5 / p);
+  const term = (gap) => (gap / top > 1e-300 ? (gap / top) ** p : gap ** p / top ** p);
+  const sum = gaps.reduce((total, gap) => total + term(gap), 0);
+  const root = sum ** (1 / p);
+  return root < Infinity ? top * root : top * sum ** (0.5 / p) * sum ** (0.5 / p);
 }
 
 const METRICS = {

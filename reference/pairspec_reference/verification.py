@@ -42,7 +42,9 @@ class _Reference:
 
 def put_to_reference(metric: Metric, law: Law, x: Any, y: Any, params: Params) -> Claim:
     """What a law claims of the exact distances between these rows."""
-    return law.claim(_Reference(metric, metric.read_params(params)), np.asarray(x), np.asarray(y))
+    if len({len(row) for row in (*x, *y)}) == 1:  # Or they are series of unequal length.
+        x, y = np.asarray(x), np.asarray(y)
+    return law.claim(_Reference(metric, metric.read_params(params)), x, y)
 
 
 def refutation(metric: Metric, law: Law) -> str:

@@ -35,7 +35,7 @@ def _small_shape(rng: np.random.RandomState) -> Shape:
 
 @dataclass(frozen=True)
 class Builder:
-    metric: Metric
+    metric: Metric = field(repr=False)
     dtype: str
     free: tuple[str, ...]
     """The parameters that may vary."""

@@ -280,6 +280,20 @@ def arbitrary(d: Draw) -> Array:
     return d.among(*(m / 100 * 2 ** (low + (high - low) * p / 100) for m, p in few))
 
 
+def assorted(d: Draw) -> Array:
+    """Values of one size, drawn evenly. They are for a search, which tries thousands."""
+    kind = d.variant("whole, to 300", "whole, to 5,000", "round", "of one size", "of one size")
+    if kind.startswith("whole"):
+        return d.integers(*((-300, 300) if kind.endswith("300") else (-5000, 5000)))
+    decades = math.log10(min(d.ends[1], 2**53)) if d.whole else d.decades * d.rng.uniform() ** 2
+    exponent = d.rng.uniform(0 if d.whole else -decades, decades)
+    if kind == "round":
+        base = (2, 10)[d.rng.randint(2)]
+        unit = float(base) ** round(exponent / math.log10(base))
+        return cast(Array, d.rng.randint(-9, 10, d.shape) * unit + d.integers(-1, 1) * d.some(0.3))
+    return cast(Array, d.rng.uniform(-1, 1, d.shape) * 10**exponent)
+
+
 def far_apart(d: Draw) -> Array:
     """Every term as large as it gets, so that a narrow counter or sum wraps on a long row."""
     low, high = (max(d.ends[0], -30000), min(d.ends[1], 30000)) if d.whole else (-1.1, 1.3)

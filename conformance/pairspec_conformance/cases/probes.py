@@ -71,7 +71,7 @@ class Probes:
         low, high = tolerances.enclose(metric, exact, x, y, params, self._dtype, Level.BASIC)
         kept = np.delete(np.arange(x.shape[1]), lost)
         without = exact_matrix(x[:, kept], y[:, kept], metric, for_columns(params, kept))[0][0]
-        return bool(abs(without - exact.item()) > 0.75 * (high - low).item())
+        return bool(abs(without - exact.item()) > 0.75 * (high.item() - low.item()))
 
     def _need(self, width: int) -> tuple[int, bool]:
         """At a power of two: the rows on each side of the grid, and whether blocks must help it."""

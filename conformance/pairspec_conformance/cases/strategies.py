@@ -1,12 +1,12 @@
 """Hypothesis strategies for cases. Unlike the corpus, they can draw any value and any size."""
 
+import functools
 import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
-from hypothesis.extra import numpy as arrays
 
 from pairspec_conformance.cases import families
 from pairspec_conformance.cases.builder import Builder
@@ -25,7 +25,7 @@ Leveled = tuple[Level, Case]
 """A case, and the lowest level that may cover it."""
 
 _TURNS = st.integers(0, 999)
-_MOST_TERMS = 2_000_000
+_MOST_TERMS = 200_000
 _MOST_SIZE = 5000
 
 
@@ -49,6 +49,7 @@ def _builders(draw: st.DrawFn, b: Builder, level: Level) -> Builder:
     return replace(b, fixed={**numbers, **b.fixed}, per_column=per_column, seed=seed)
 
 
+@functools.cache
 def _values(dtype: np.dtype[Any], level: Level) -> st.SearchStrategy[Any]:
     """Small whole numbers, moderate ones, and any that the level may cover."""
     if dtype.kind == "b":
@@ -58,25 +59,27 @@ def _values(dtype: np.dtype[Any], level: Level) -> st.SearchStrategy[Any]:
     if dtype.kind in "iu":
         most = math.inf if level is ROBUST else EXACT_INTEGERS
         low, high = int(max(np.iinfo(dtype).min, -most)), int(min(np.iinfo(dtype).max, most))
-        return st.integers(max(low, -9), 9) | st.integers(low, high)
+        moderate = st.integers(max(low, -5000), min(high, 5000))
+        return st.integers(max(low, -9), 9) | moderate | st.integers(low, high)
     bits: Any = 8 * dtype.itemsize
-    exponent = {16: 14, 32: 24, 64: 96}[bits]
-    large = st.floats(2.0**-exponent, 2.0**exponent, width=bits)
+    largest = 2.0 ** {16: 14, 32: 24, 64: 96}[bits]
+    large = st.floats(-largest, largest, width=bits).map(lambda v: v if abs(v) * largest > 1 else 0)
     if level is ROBUST:
-        large = st.floats(0, allow_infinity=False, width=bits)
-    magnitudes = st.integers(0, 9).map(float) | st.floats(2**-10, 2**12, width=bits) | large
-    return st.builds(math.copysign, magnitudes, st.sampled_from([1, -1]))
+        large = st.floats(allow_nan=False, allow_infinity=False, width=bits)
+    hundredths = st.integers(-500_000, 500_000).map(lambda count: float(dtype.type(count / 100)))
+    return st.integers(-9, 9) | st.integers(-2048, 2048) | hundredths | large
 
 
 @st.composite
 def _rows(draw: st.DrawFn, dtype: np.dtype[Any], shape: tuple[int, int], level: Level) -> Array:
     """Unrelated rows, or rows near the first, which are where formulas cancel."""
-    values = _values(dtype, level)
-    rows: Array = draw(arrays.arrays("U3" if dtype.kind == "U" else dtype, shape, elements=values))
+    values, count = _values(dtype, level), math.prod(shape)
+    rows = np.array(draw(st.lists(values, min_size=count, max_size=count)), dtype).reshape(shape)
     if not draw(st.booleans()):
         return rows
     if dtype.kind != "f":
-        return np.where(draw(arrays.arrays(bool, shape)), rows, rows[0])
+        differs = draw(st.lists(st.booleans(), min_size=count, max_size=count))
+        return np.where(np.reshape(differs, shape), rows, rows[0])
     with np.errstate(all="ignore"):
         near = rows[0] + rows * dtype.type(2.0 ** -draw(st.integers(0, np.finfo(dtype).nmant + 2)))
     return np.where(np.isfinite(near), near, rows)
@@ -116,46 +119,69 @@ def small_cases(
     return draw(_of_a_family(b, shape, level))
 
 
-def _sizes(most: int) -> st.SearchStrategy[int]:
-    """Small ones, multiples of a power of two and their neighbours, and any other."""
-    most = max(1, min(most, _MOST_SIZE))
-    beside_a_multiple = st.builds(
-        lambda factor, exponent, step: (factor * 2**exponent + step - 1) % most + 1,
-        *(st.integers(1, 40), st.integers(3, 7), st.integers(-1, 1)),
-    )
-    # Hypothesis favours small integers, but draws from a list evenly.
-    return st.integers(1, min(most, 300)) | beside_a_multiple | st.sampled_from(range(1, most + 1))
-
-
 @st.composite
-def _grown(draw: st.DrawFn, b: Builder, case: Case) -> Case:
-    drawn: dict[str, Any] = {}
-    names = ["n", "m", "columns"] if "widths" in b.sampler.special_checks else ["n", "m"]
-    for name in draw(st.permutations(names)):
-        drawn[name] = draw(_sizes(_MOST_TERMS // 8 // math.prod(drawn.values())))
-    if "columns" in drawn:  # Fewer might leave only columns of weight 0.
-        drawn["columns"] = max(drawn["columns"], case.shape[2])
-    if case.y is None:
-        drawn["n"] = drawn["m"] = min(drawn["n"], drawn["m"])
-    grown = b.sampler.grown(case, Growth(**drawn, spread="cycle"), b.fixed)
-    assert grown
-    return grown
-
-
-@st.composite
-def any_cases(draw: st.DrawFn, builder: Builder, level: Level, in_python: bool) -> Leveled:
-    """Also large ones, x against itself, and for a Python target any memory layout."""
-    kind = draw(st.sampled_from(["small", "small", "grown", "grown", "probe of each column"]))
-    if kind == "probe of each column" and "widths" in builder.sampler.special_checks:
-        params = draw(_builders(builder, BASIC)).case(families.plain, 0, (1, 1, 2)).params
-        probes = Probes(builder.metric, builder.dtype, params).at(
-            draw(_sizes(4096)), one_sided=True
-        )
-        return BASIC, draw(st.sampled_from(probes))
-    lowest, case = draw(small_cases(builder, level))
+def _in_any_form(draw: st.DrawFn, case: Case, in_python: bool) -> Case:
+    """Now and then x against itself, or for a Python target in another memory layout."""
     if draw(st.integers(0, 7)) == 7:
         case = replace(case, y=None)
     if in_python and draw(st.integers(0, 3)) == 3:
         layouts = [name for name in LAYOUTS if name not in EXOTIC_LAYOUTS]
         case = replace(case, layout=draw(st.sampled_from(layouts)))
-    return lowest, draw(_grown(builder, case)) if kind == "grown" else case
+    return case
+
+
+@st.composite
+def by_values(draw: st.DrawFn, builder: Builder, level: Level, in_python: bool) -> list[Leveled]:
+    """One small case."""
+    lowest, case = draw(small_cases(builder, level))
+    return [(lowest, draw(_in_any_form(case, in_python)))]
+
+
+def _size(rng: np.random.RandomState, most: int) -> int:
+    """Up to some limit, or beside a multiple of a power of two. Hypothesis favours small ones."""
+    limit = rng.choice([8, 300, 300, 1100, _MOST_SIZE, _MOST_SIZE])
+    size = rng.randint(max(1, min(most, limit))) + 1
+    if rng.randint(6) == 0:
+        size += rng.randint(-1, 2) - size % 2 ** rng.randint(3, 9)
+    return max(1, size)
+
+
+def _grown(b: Builder, case: Case, rng: np.random.RandomState) -> Case:
+    sizes: dict[str, Any] = {}
+    has_any_width = "widths" in b.sampler.special_checks
+    for name in rng.permutation(["n", "m", "columns"] if has_any_width else ["n", "m"]).tolist():
+        sizes[name] = _size(rng, _MOST_TERMS // math.prod(sizes.values()))
+    if has_any_width:  # Fewer columns might all be of weight 0.
+        sizes["columns"] = max(sizes["columns"], case.shape[2])
+    if case.y is None:
+        sizes["n"] = sizes["m"] = math.isqrt(sizes["n"] * sizes["m"])
+    grown = b.sampler.grown(case, Growth(**sizes, spread="cycle"), b.fixed)
+    assert grown
+    return grown
+
+
+@st.composite
+def by_sizes(draw: st.DrawFn, builder: Builder, level: Level, in_python: bool) -> list[Leveled]:
+    """A few rows grown to several sizes, and now and then a probe of each column."""
+    b = draw(_builders(builder, level))
+    rng = stream(b.seed, builder.seed % 2**64, draw(_TURNS))
+    lowest, case = draw(_of_a_family(b, (3, 3, draw(st.integers(1, 7))), level))
+    case = draw(_in_any_form(case, in_python))
+    cases = [(lowest, _grown(b, case, rng)) for _ in range(8)]
+    if "widths" in b.sampler.special_checks and rng.randint(2):
+        params = b.case(families.plain, 0, (1, 1, 2)).params
+        probes = Probes(b.metric, b.dtype, params).at(_size(rng, 4096), one_sided=True)
+        cases += [(BASIC, probe) for probe in probes]
+    return cases
+
+
+@st.composite
+def in_bulk(draw: st.DrawFn, builder: Builder, level: Level, in_python: bool) -> list[Leveled]:
+    """Several pairs of rows, with far more values than could be drawn one by one."""
+    b = draw(_builders(builder, level))
+    b = replace(b, seed=b.seed + builder.seed)
+    width = 6 if b.sampler.costs_the_square else 24
+    first, lowest, family = draw(_TURNS), ACCURATE, families.assorted
+    if level is BASIC or b.dtype in ("bool", "str"):
+        lowest, family = BASIC, families.plain
+    return [(lowest, b.case(family, first + turn, (1, 1, width))) for turn in range(10)]

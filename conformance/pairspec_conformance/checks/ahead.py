@@ -23,7 +23,7 @@ def _one_by_one(trial: Trial, cases: Sequence[Case], death: Fault) -> None:
         try:
             trial.answered[case] = trial.link.call(trial.call_for(case))
         except Fault as fault:
-            trial.answered[case] = fault
+            trial.answered[case] = death if fault.kind == death.kind == "hang" else fault
             return
     death.message += f" (in one of {len(cases)} calls, which it survived when they were repeated)"
     trial.answered[cases[-1]] = death

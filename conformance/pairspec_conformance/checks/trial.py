@@ -1,6 +1,6 @@
 """A target, a metric and a dtype: what a judge calls the target through."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -29,7 +29,8 @@ class Trial:
     link: Link
     metric: Metric
     dtype: str
-    pace: Pace = field(default_factory=Pace)
+    paces: Mapping[str | None, Pace] = field(default_factory=dict)
+    """On plain input, and with each parameter of the columns."""
     by_convention: bool = False
     """Whether degenerate rows are held to the target's documented convention instead of ours."""
     on_share_of_bound: Callable[[float], None] | None = None
@@ -40,6 +41,15 @@ class Trial:
     @property
     def support(self) -> Support:
         return self.link.description.metrics[self.metric.name]
+
+    @property
+    def pace(self) -> Pace:
+        return self.paces.get(None, Pace())
+
+    def fit(self, case: Case) -> Case | None:
+        """No larger than the target can take in good time."""
+        own = (self.paces[name] for name in case.params if name in self.paces)
+        return next(own, self.pace).fit(case)
 
     def builder(self, seed: int, effort: int, name: str) -> Builder:
         support = self.support

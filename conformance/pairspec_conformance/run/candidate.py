@@ -45,7 +45,7 @@ class Task(NamedTuple):
 class Candidate:
     link: Link
     known: Mapping[tuple[str, str], Known]
-    _paces: dict[tuple[str, str, str | None], Pace] = field(default_factory=dict)
+    _paces: dict[tuple[str, str], dict[str | None, Pace]] = field(default_factory=dict)
     _deaths: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def result(self, examiner: Examiner, task: Task) -> Result:
@@ -54,12 +54,12 @@ class Candidate:
         if deaths >= 1:
             note = "The target kept dying on this dtype."
             return Result(task.metric.name, task.check.name, task.dtype, Status.NOT_RUN, note=note)
-        trial, paced = Trial(self.link, task.metric, task.dtype), (*cell, task.check.needs)
-        if paced not in self._paces:
-            self._paces[paced] = support.pace(trial, task.check.needs)
+        trial = Trial(self.link, task.metric, task.dtype)
+        if cell not in self._paces:
+            self._paces[cell] = support.paces(trial)
         examination = Examination(
             examiner,
-            replace(trial, pace=self._paces[paced]),
+            replace(trial, paces=self._paces[cell]),
             task.check,
             self.known.get((task.id, task.dtype)),
             task.seconds,

@@ -40,7 +40,7 @@ class Examiner:
         if self._last is None or self._last[0] != builder:  # Targets take turns at each check.
             source = self._from_data if check is DATA else check.source
             self._last = builder, [(level, case) for level, case in source(builder) if case]
-        fitted = ((level, trial.pace.fit(case)) for level, case in self._last[1])
+        fitted = ((level, trial.fit(case)) for level, case in self._last[1])
         cases = [(max(level, lowest_level(trial.metric, c)), c) for level, c in fitted if c]
         return sorted(cases, key=lambda pair: pair[0])
 

@@ -14,7 +14,8 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import HypothesisException
 
 from pairspec_conformance.cases.builder import Builder
-from pairspec_conformance.cases.strategies import Leveled, any_cases, small_cases
+from pairspec_conformance.cases.case import Case
+from pairspec_conformance.cases.strategies import Leveled, by_sizes, by_values, in_bulk, small_cases
 from pairspec_conformance.checks.catalogue import SEARCH, Check
 from pairspec_conformance.checks.expected import lowest_level
 from pairspec_conformance.checks.trial import Trial
@@ -24,10 +25,9 @@ from pairspec_reference.levels import Level
 
 _SECONDS_TO_SHRINK = 5
 
-# Many short rounds, since each one's second half climbs from the best input of its first.
-_ROUND = hypothesis.settings(
-    max_examples=400,
-    phases=[Phase.generate, Phase.target, Phase.shrink],
+_UNSTEERED = hypothesis.settings(
+    max_examples=40,
+    phases=[Phase.generate, Phase.shrink],
     database=None,
     deadline=None,
     derandomize=False,
@@ -35,6 +35,20 @@ _ROUND = hypothesis.settings(
     verbosity=Verbosity.quiet,
     report_multiple_bugs=False,
     suppress_health_check=list(HealthCheck),
+)
+# These take turns. A steered round's second half climbs from the best input of its first.
+_ROUNDS = (
+    (by_sizes, _UNSTEERED),
+    (in_bulk, _UNSTEERED),
+    (by_values, hypothesis.settings(_UNSTEERED, max_examples=100)),
+    (in_bulk, _UNSTEERED),
+    (by_sizes, _UNSTEERED),
+    (
+        by_values,
+        hypothesis.settings(
+            _UNSTEERED, max_examples=200, phases=[*_UNSTEERED.phases, Phase.target]
+        ),
+    ),
 )
 
 
@@ -70,33 +84,38 @@ def search(
     found: Finding | None = None
     shares: list[float] = []
     steered = replace(trial, on_share_of_bound=shares.append)
-    cases = small_cases(builder, level)
-    if check is SEARCH:
-        cases = any_cases(builder, level, trial.link.description.kind != "command")
+    in_python = trial.link.description.kind != "command"
 
-    def holds(drawn: Leveled) -> None:
-        nonlocal found, deadline
-        if time.monotonic() > deadline:
-            raise _TimeIsUp
-        case = trial.pace.fit(drawn[1])
-        if case is None or (lowest := max(drawn[0], lowest_level(trial.metric, case))) > level:
-            return
-        shares.clear()
+    def failure(lowest: Level, drawn: Case) -> Finding | None:
+        case = trial.fit(drawn)
+        if case is None or (lowest := max(lowest, lowest_level(trial.metric, case))) > level:
+            return None
         try:
             failed = finding(steered, check, case, lowest)
         except Inapplicable:
-            return
+            return None
         judged.append(lowest)
-        if failed and failed.level <= level and is_wanted(failed):
-            if found is None:
-                deadline = time.monotonic() + _SECONDS_TO_SHRINK
-            found = failed
-            raise _Found
+        return failed if failed and failed.level <= level and is_wanted(failed) else None
+
+    def holds(cases: list[Leveled]) -> None:
+        nonlocal found, deadline
+        shares.clear()
+        for lowest, case in cases:
+            if time.monotonic() > deadline:
+                raise _TimeIsUp
+            if failed := failure(lowest, case):
+                if found is None:
+                    deadline = time.monotonic() + _SECONDS_TO_SHRINK
+                found = failed
+                raise _Found
         hypothesis.target(math.log2(max(shares, default=0) + 1e-9))
 
     with _no_files_left(), contextlib.suppress(_Found, _TimeIsUp):
-        for turn in itertools.count():
-            test = _ROUND(hypothesis.given(cases)(holds))
+        for turn, (strategy, settings) in enumerate(itertools.cycle(_ROUNDS)):
+            cases = strategy(replace(builder, seed=builder.seed + turn), level, in_python)
+            if check is not SEARCH:  # A law is put to plain small cases.
+                cases = small_cases(builder, level).map(lambda case: [case])
+            test = settings(hypothesis.given(cases)(holds))
             try:
                 hypothesis.seed(f"{builder.seed} {builder.dtype} {turn}")(test)()
             except HypothesisException:  # A target that fails only now and then has still failed.

@@ -111,8 +111,13 @@ def refusal(trial: Trial) -> str:
     return errors[0]
 
 
-def pace(trial: Trial, needs: str | None) -> Pace:
-    """With the parameter that a check needs: SciPy loops in Python only when given weights."""
+def paces(trial: Trial) -> dict[str | None, Pace]:
+    """Also with each parameter of the columns: SciPy loops in Python only when given weights."""
+    names = [p.name for p in trial.metric.column_parameters if p.name in trial.support.free]
+    return {name: _pace(trial, name) for name in (None, *names)}
+
+
+def _pace(trial: Trial, needs: str | None) -> Pace:
     short, long = (_plain_case(trial, 0, (3, 3, width), needs) for width in (3, 9))
     try:
         return pace_of(trial.link, trial.call_for, short, long)
