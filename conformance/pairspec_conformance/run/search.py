@@ -5,6 +5,7 @@ import itertools
 import math
 import tempfile
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -111,7 +112,10 @@ def search(
         hypothesis.target(math.log2(max(shares, default=0) + 1e-9))
 
     with _no_files_left(), contextlib.suppress(_Found, _TimeIsUp):
-        for turn, (strategy, settings) in enumerate(itertools.cycle(_ROUNDS)):
+        # A short search has time for one round only, so not all start with the same.
+        first = zlib.crc32(f"{trial.metric.name} {builder.dtype} {builder.seed}".encode())
+        for turn in itertools.count():
+            strategy, settings = _ROUNDS[(first + turn) % len(_ROUNDS)]
             cases = strategy(replace(builder, seed=builder.seed + turn), level, in_python)
             if check is not SEARCH:  # A law is put to plain small cases.
                 cases = small_cases(builder, level).map(lambda case: [case])
