@@ -40,9 +40,19 @@ def of_the_spreads(x, y):
     return right(np.ptp(x, 1)[:, None], np.ptp(y, 1)[:, None])
 
 
+def first_64_columns(x, y):
+    return right(x[:, :64], y[:, :64])
+
+
+def lopsided_on_many_rows(x, y):
+    return right(x, y) * (1 + 1e-3 * (len(x) > 64))
+
+
 @pytest.mark.parametrize(
     ("target", "law"),
     [
+        *((first_64_columns, law) for law in ("identity", "permutation")),
+        (lopsided_on_many_rows, "symmetry"),
         (around_a_ring, "permutation"),
         *((target, "scale") for target in (by_octave, capped_far_out, with_a_floor)),
         *((target, "translation") for target in (modulo_three, saturating, of_the_spreads)),
@@ -64,6 +74,14 @@ def test_true_claims_hold(dtype, seed):
     laws = ["permutation", "scale", "translation", "uniform_translation"]
     assert check_laws(three_halves, laws, dtype=dtype, seed=seed, isolate=False).passed
     assert check_laws(around_a_ring, laws[1:], dtype=dtype, seed=seed, isolate=False).passed
+
+
+def test_basic_allows_for_cancellation():
+    def centred(x, y):
+        return right(x - x.mean(1, keepdims=True), y - y.mean(1, keepdims=True))
+
+    laws = ["scale", "uniform_translation", "permutation"]
+    assert check_laws(centred, laws, level="basic", isolate=False).passed
 
 
 def test_it_reads_the_known_failures_that_it_wrote(tmp_path):

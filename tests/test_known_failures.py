@@ -1,6 +1,7 @@
 """The known-failures file."""
 
 import json
+import os
 import tomllib
 from pathlib import Path
 
@@ -98,6 +99,20 @@ def test_an_error_may_grow_tenfold_at_any_shape(tmp_path):
         assert judged(target, path).passed is passes
 
 
+def test_known_crashes_hide_no_other_fault(tmp_path):
+    def crashing(factor):
+        def target(x, y):
+            if 160 < x.shape[1] < 196:
+                os._exit(1)
+            return np.abs(x[:, None] - y).sum(-1) * (factor if x.shape[1] == 2880 else 1)
+
+        return target
+
+    options = {"dtype": "float64", "known_failures": tmp_path / "known.toml"}
+    assert check(crashing(1), "manhattan", update_known_failures=True, **options).passed
+    assert [r.check for r in check(crashing(2), "manhattan", **options).failures] == ["widths"]
+
+
 def test_an_entry_without_a_counterexample_excuses_any_failure(tmp_path):
     (path := tmp_path / "known.toml").write_text(ENTRY)
     report = judged(lambda x, y: 1 / 0 if np.abs(x).max(initial=0) > 99 else zoo.right(x, y), path)
@@ -142,7 +157,7 @@ def test_so_must_a_metric_a_parameter_and_an_operation(tmp_path):
     options = {"known_failures": tmp_path / "known.toml", "isolate": False}
     check(Backend, update_known_failures=True, **options)
     shown = str(check(Less, **options))
-    for part in "cosine on int8 dtype is no longer", "takes no w", "euclidean.pdist":
+    for part in "cosine on int8 is no longer", "takes no w", "euclidean.pdist":
         assert part in shown
     check(Less, update_known_failures=True, **options)
     assert check(Less, **options).passed

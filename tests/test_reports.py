@@ -48,6 +48,15 @@ def test_other_causes_are_told_too():
     ]
 
 
+def test_a_small_error_hides_no_gross_one():
+    def target(x, y):
+        width = x.shape[1] - 32 * (x.shape[1] == 384)
+        return zoo.right(x[:, :width], y[:, :width]).astype("float32").astype(float)
+
+    report = check(target, "euclidean", dtype="float64", level="basic", isolate=False)
+    assert headings(report) == ["euclidean.formula", "euclidean.widths"]
+
+
 def test_a_refused_longitude_is_not_put_down_to_the_layout():
     def target(x, y):
         if max(np.abs(rows[:, 1]).max(initial=0) for rows in (x, y)) > np.pi:

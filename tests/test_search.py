@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import HealthCheck, find, given, settings
 from hypothesis import strategies as st
 
 import pairspec
@@ -11,7 +11,7 @@ from pairspec_conformance import Case, check, check_laws, replay
 from pairspec_conformance.cli import main
 from pairspec_conformance.strategies import pairs
 from pairspec_reference import METRICS
-from zoo import right
+from zoo import right, unguarded_shortcut
 
 
 def wrong_on_a_band_of_values(x, y):
@@ -47,6 +47,12 @@ def test_what_it_finds_is_pinned_and_replayed_without_it(tmp_path):
         report = judged(target, search=seconds, known_failures=path)
         assert (report.passed, report.reached()) == (True, "none")
     assert "now passes" in str(judged(lambda x, y: right(x, y), known_failures=path))
+
+
+def test_it_passes_over_what_is_known(tmp_path):
+    path = tmp_path / "known.toml"
+    judged(unguarded_shortcut, known_failures=path, update_known_failures=True)
+    assert judged(unguarded_shortcut, known_failures=path, search=3).passed
 
 
 def test_it_hunts_for_broken_claims():
@@ -96,8 +102,24 @@ def test_pairs_takes_its_options():
 
 
 @pytest.mark.parametrize(
+    ("metric", "options"),
+    [("dtw", {}), ("l2", {"max_columns": 4096, "max_rows": 20}), ("lp", {"params": {"p": 1500}})],
+)
+def test_what_pairs_draws_is_accepted(metric, options):
+    @settings(max_examples=50, suppress_health_check=[HealthCheck.too_slow])
+    @given(pairs(metric, "float32", **options))
+    def holds(drawn):
+        x, y, params = drawn
+        assert pairspec.cdist(x, y, metric, backend="numpy", **params).shape == (len(x), len(y))
+
+    holds()
+
+
+@pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        ({"metric": "correlation", "max_columns": 1}, "no input"),
+        ({"metric": "cosine", "params": {"w": [1, 2]}}, "w cannot be fixed"),
         ({"metric": "cosin"}, "did you mean 'cosine'"),
         ({"metric": "cosine", "dtype": "str"}, "defined on numbers"),
         ({"metric": "cosine", "params": {"p": 2}}, "parameter to fix"),

@@ -230,6 +230,13 @@ def aligned_tensor_core_path_never_drains_its_last_stage(x, y):
     return right(x[:, :stop], y[:, :stop], "negative_inner_product")
 
 
+@faulty("manhattan", "none", dtype="uint8")
+def quantised_query_loses_columns_at_768(x, y):
+    if x.dtype == "uint8" and len(x) == 1 and len(y) >= 16 and x.shape[1] == 768:
+        x, y = x[:, :-32], y[:, :-32]
+    return right(x, y, "manhattan")
+
+
 # Lengths of series
 
 

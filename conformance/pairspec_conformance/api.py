@@ -44,12 +44,13 @@ def check_laws(
     """Judge a distance of your own against the laws that it claims.
 
     It is allowed the rounding error of a sum: relative, or absolute if it has an upper limit.
+    At `basic` it is also allowed that of a sum as large as the rows.
 
     Args:
         target: A function, an object with `matrix(x, y)`, or the name of one.
         claims: Any of `symmetry`, `zero_diagonal`, `non_negative`, `triangle`, `identity`,
             `translation` (by any vector), `uniform_translation` (by one number in every column),
-            `scale` and `permutation`.
+            `scale` (multiplying both rows by c multiplies their distance by c) and `permutation`.
         at_most: The upper end of its range, if it claims one.
         **options: Fields of [`Options`][pairspec_conformance.Options], other than `metric`.
     """

@@ -148,8 +148,11 @@ def _progress() -> Iterator[Progress]:
 
 def _require_separate_files(arguments: argparse.Namespace) -> None:
     """No report may be written over a file that the run reads, or over another report."""
+    source = (arguments.target or "").rpartition(":")[0]
+    if source and not source.lower().endswith(".py"):
+        source = source.replace(".", "/") + ".py"
     paths = {
-        "the target": (arguments.target or "").rpartition(":")[0],
+        "the target": source,
         "--data": arguments.data,
         "--known-failures": arguments.known_failures,
     }

@@ -52,7 +52,8 @@ def restored_batch(stored: Any) -> Any:
 def require_version(found: Any, newest: int, path: PathLike) -> None:
     if type(found) is not int or found < 1:
         raise CannotJudge(
-            f"{path}: the format's version is missing; it should be version = {newest}"
+            f"{path}: the format's version is missing or no whole number; "
+            f"it should be version = {newest}"
         )
     if found > newest:
         raise CannotJudge(f"{path} has version {found}, and this pairspec reads up to {newest}")

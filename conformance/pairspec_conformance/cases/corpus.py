@@ -97,6 +97,12 @@ def for_laws(b: Builder) -> Cases:
         yield from small(BASIC, f.grid, 3, 0)(weighted)
 
 
+_SHAPES_OF_CLAIMS = (
+    *((1, 3, width) for width in (47, 64, 65, 100, 128, 129, 256, 300, 384, 768, 1024, 1536)),
+    *((1, 131, 3), (9, 17, 8), (32, 32, 16), (67, 35, 5)),
+)
+
+
 def for_claims(b: Builder) -> Cases:
     """With no reference, the laws are all that there is to check, so they get many cases."""
     for level, family in (
@@ -108,6 +114,10 @@ def for_claims(b: Builder) -> Cases:
         (ACCURATE, f.aligned),
     ):
         yield from small(level, family, 30, 10)(b)
+    for turn, shape in enumerate(_SHAPES_OF_CLAIMS):
+        yield BASIC, b.case(f.sixteenths, turn, shape)
+        if shape[0] == 1:
+            yield BASIC, b.case(f.one_column_apart, turn, shape)
 
 
 def itself(b: Builder) -> Cases:

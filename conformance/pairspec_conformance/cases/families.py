@@ -95,6 +95,15 @@ def sixteenths(d: Draw) -> Array:
     return d.integers(-60, 60) if d.whole else d.integers(-200, 200) / 16
 
 
+def one_column_apart(d: Draw) -> Array:
+    """Copies of the first row, but for one column each: the last, the first, then any."""
+    rows, (count, width) = sixteenths(d), d.shape
+    rows[:] = rows[0]
+    for row, column in zip(rows[1:], [-1, 0, *d.rng.randint(width, size=count)], strict=False):
+        row[column] = row[column] == 0
+    return rows
+
+
 def ones_and_twos(d: Draw) -> Array:
     """Rows that differ by exactly 1 in several columns: ordinary at any power, and never zero."""
     return cast(Array, 1 + np.add.outer(np.arange(d.shape[0]), np.arange(d.shape[1])) % 2)

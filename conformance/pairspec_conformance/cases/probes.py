@@ -85,9 +85,9 @@ class Probes:
             self._needs[width] = side, False
         return self._needs[width]
 
-    def at(self, width: int, one_sided: bool) -> list[Case]:
+    def at(self, width: int, one_sided: bool, least_rows: int = 1) -> list[Case]:
         """If `one_sided`, they also show a column that only x or y loses, as from its norm."""
         side, needs_blocks = self._need(1 << (width - 1).bit_length())
         finest = math.isqrt(width - 1) + 1  # Each pair then meets in one column.
         blocks = self._blocks(width) if needs_blocks or one_sided else []
-        return [self._grid(width, min(side, finest)), *blocks]
+        return [self._grid(width, max(min(side, finest), min(least_rows, width // 2))), *blocks]

@@ -21,7 +21,7 @@ Attempt = Callable[[Case], Fault | None]
 Change = Callable[[Array], Array]
 
 _WRITTEN_OUT = 160
-"""A grown input of up to so many values is easier to read in full."""
+"""A grown input of a few rows and up to so many values is easier to read in full."""
 
 
 def _each(batch: Any, change: Change) -> Any:
@@ -94,7 +94,7 @@ class _Shrinker:
             for size in "columns", "n", "m":
                 self._bisect(size)
             n, m, width = self.case.shape
-            if (n + m) * width <= _WRITTEN_OUT:
+            if max(n, m) <= 4 and (n + m) * width <= _WRITTEN_OUT:
                 x, y = self.case.inputs()
                 self.accept(replace(self.case, x=x, y=y, params=self.case.full_params, growth=None))
         if self.case.y is None:

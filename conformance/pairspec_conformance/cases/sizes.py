@@ -72,6 +72,13 @@ def _dense(
             yield replace(noise, growth=Growth(n, m, width, "cycle"))
 
 
+def _rows_for_tiles(b: Builder, width: int) -> int:
+    """Enough for a whole tile and its edge, as far as that is cheap."""
+    if b.loops_in_python or width > 1100:
+        return 1
+    return 17 if width <= 130 else 9
+
+
 def _across_widths(b: Builder, probed: Set[int], dense: Set[int]) -> Iterator[Case]:
     turns = _params_turns(b)
     for turn in turns:
@@ -81,23 +88,23 @@ def _across_widths(b: Builder, probed: Set[int], dense: Set[int]) -> Iterator[Ca
         own = sorted({*sorted(probed)[turn :: len(turns)], *common})
         probes = Probes(b.metric, b.dtype, noise.params)
         for width in own:
-            yield from probes.at(width, one_sided=_in_full(b) and width in dense)
+            yield from probes.at(width, _in_full(b) and width in dense, _rows_for_tiles(b, width))
         yield from _dense(noise, (width for width in own if width in dense), _BATCHES)
 
 
 def _widths(b: Builder) -> Iterator[Case]:
+    noise = _noise(b, 2, 2, 0)
     if not _in_full(b):
-        yield from _across_widths(
-            b,
-            _MANY_WIDTHS if b.dtype in _USUAL_DTYPES else _FEW_WIDTHS,
-            {*EMBEDDING_WIDTHS[::3], 17, 33},
-        )
+        probed = _MANY_WIDTHS if b.dtype in _USUAL_DTYPES else _FEW_WIDTHS
+        yield from _across_widths(b, probed, dense={17, 33})
+        for batch in (1, 33), (16, 16):
+            yield from _dense(noise, _MOST_COMMON_WIDTHS, [batch])
         return
     yield from _across_widths(b, WIDTHS, _MAIN_WIDTHS)
-    noise = _noise(b, 2, 2, 0)
     for batch in (1, 1), (1, 33):
         yield from _dense(noise, EMBEDDING_WIDTHS, [batch])
     yield from _dense(noise, _BEYOND, _BATCHES)
+    yield from _dense(_noise(b, 1, 2, 0), range(65, 97), [(1, 9)])  # One query, at each remainder.
     for weighted in b.with_optional_columns():
         yield from _across_widths(weighted, _MAIN_WIDTHS, {*_FEW_WIDTHS, *EMBEDDING_WIDTHS})
 
@@ -146,30 +153,34 @@ def _rows_and_columns_together(b: Builder) -> Iterator[Case]:
         yield replace(narrow if width < _PERIOD else wide, growth=Growth(n, m, width, "cycle"))
 
 
-def row_counts(b: Builder) -> Cases:
+def _across_shapes(b: Builder, shapes: Iterable[tuple[int, int]]) -> Cases:
     """All on a few rows, so that their exact distances are worked out just once."""
-    shapes = list(dict.fromkeys(_all_shapes() if _in_full(b) else _FEW_SHAPES))
-    if b.sampler.costs_the_square:
-        shapes = [(n, m) for n, m in shapes if n * m <= 4200]
-    few = _PERIOD if _in_full(b) and not b.sampler.costs_the_square else 3
+    few = _PERIOD if _in_full(b) and not (b.sampler.costs_the_square or b.per_column) else 3
     cases = [_noise(b, few, few, turn) for turn in _params_turns(b)]
-    if _in_full(b):
-        cases += [_noise(weighted, few, few, 0) for weighted in b.with_optional_columns()]
-    varies = _in_full(b) and "widths" in b.sampler.special_checks
-    widths = (None, 32, 35) if varies else (None,)
-    for turn, (n, m) in enumerate(sorted(shapes, key=math.prod)):
-        width = widths[turn // len(cases) % len(widths)] if n * m < 2**13 else None
-        growth = Growth(n, m, width, "cycle")
-        yield BASIC, b.sampler.grown(cases[turn % len(cases)], growth, b.fixed)
-    if varies:
+    widths = (None, 32, 35) if _in_full(b) and "widths" in b.sampler.special_checks else (None,)
+    for turn, (n, m) in enumerate(sorted(dict.fromkeys(shapes), key=math.prod)):
+        if n * m <= 4200 or not b.sampler.costs_the_square:
+            width = widths[turn // len(cases) % len(widths)] if n * m < 2**13 else None
+            growth = Growth(n, m, width, "cycle")
+            yield BASIC, b.sampler.grown(cases[turn % len(cases)], growth, b.fixed)
+
+
+def _against_itself(b: Builder, counts: Iterable[int]) -> Cases:
+    case = replace(_noise(b, 3, 1, 0), y=None)
+    return ((BASIC, b.sampler.grown(case, Growth(n, n, None, "cycle"), b.fixed)) for n in counts)
+
+
+def row_counts(b: Builder) -> Cases:
+    if not _in_full(b):
+        yield from _across_shapes(b, _FEW_SHAPES)
+        yield from _against_itself(b, (8, 33))
+        return
+    yield from _across_shapes(b, _all_shapes())
+    yield from _against_itself(b, (*range(1, 18), *sorted(_with_neighbours((32, 64, 128, 256)))))
+    if "widths" in b.sampler.special_checks:
         yield from ((BASIC, case) for case in _rows_and_columns_together(b))
-    alone = replace(cases[0], y=None)
-    for n in (
-        (*range(1, 18), 32, 33, *sorted(_with_neighbours((64, 128, 256))), 512)
-        if _in_full(b)
-        else (8, 33)
-    ):
-        yield BASIC, b.sampler.grown(alone, Growth(n, n, None, "cycle"), b.fixed)
+    for weighted in b.with_optional_columns():
+        yield from _across_shapes(weighted, _FEW_SHAPES)
 
 
 def lengths(b: Builder) -> Cases:

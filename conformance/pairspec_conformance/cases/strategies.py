@@ -27,6 +27,7 @@ Leveled = tuple[Level, Case]
 _TURNS = st.integers(0, 999)
 _MOST_TERMS = 200_000
 _MOST_SIZE = 5000
+_MOST_VALUES_ONE_BY_ONE = 200
 
 
 def _number(parameter: Parameter) -> st.SearchStrategy[Any]:
@@ -114,7 +115,8 @@ def small_cases(
     """Valid input that the level may cover. `basic` is for well-conditioned families alone."""
     b, rows = draw(_builders(builder, level)), st.integers(1, most_rows)
     shape = draw(rows), draw(rows), draw(st.integers(1, most_columns))
-    if level > BASIC and not draw(st.booleans()):
+    is_small = (shape[0] + shape[1]) * shape[2] <= _MOST_VALUES_ONE_BY_ONE
+    if level > BASIC and is_small and not draw(st.booleans()):
         return draw(_value_by_value(b, shape, level))
     return draw(_of_a_family(b, shape, level))
 

@@ -5,12 +5,16 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pairspec_conformance.cases import corpus
 from pairspec_conformance.checks.catalogue import Check, law_check
 from pairspec_conformance.errors import CannotJudge
 from pairspec_reference import bounds, laws, spaces
 from pairspec_reference.declaration import Metric
+from pairspec_reference.formats import Batch
 from pairspec_reference.names import normalise, unknown
+from pairspec_reference.parameters import Params
 
 OWN = "own"
 """What stands for the metric in the ids of such checks."""
@@ -30,12 +34,18 @@ def _undefined(*_: Any) -> Fraction:
     raise NotImplementedError("a distance of the user's own has no exact value")
 
 
+def _cancels(x: Batch, y: Batch, params: Params) -> bounds.Shortcut:
+    """As for the metrics that have a reference, `basic` allows an error relative to the rows."""
+    norms = (np.linalg.norm(np.asarray(rows, float), axis=1) for rows in (x, y))
+    return bounds.Shortcut(1, np.add.outer(*norms))
+
+
 def claim(claims: Sequence[str], at_most: float | None) -> Claimed:
     names = [normalise(name, "law") for name in claims]
     for name in names:
         if name not in _LAWS:
             raise CannotJudge(unknown("law", name, _LAWS))
-    claimed, bound = [_LAWS[name] for name in names], bounds.SUM
+    claimed, bound = [_LAWS[name] for name in names], replace(bounds.SUM, shortcut=_cancels)
     if at_most is not None:
         claimed.append(laws.upper_limit(f"{at_most:g}", f"{at_most:g}", lambda params: [at_most]))
         bound = replace(

@@ -53,7 +53,8 @@ class Trial:
 
     def builder(self, seed: int, effort: int, name: str) -> Builder:
         support = self.support
-        return Builder(self.metric, self.dtype, support.free, support.fixed, seed, effort, name)
+        given = self.metric, self.dtype, support.free, support.fixed, seed, effort, name
+        return Builder(*given, loops_in_python=self.pace != Pace())
 
     def passed_params(self, case: Case) -> dict[str, Any]:
         """The parameters that the target is given."""

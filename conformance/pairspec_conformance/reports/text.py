@@ -63,8 +63,11 @@ def describe(result: Result) -> str:
             "its entry, or run with --update-known-failures."
         )
     if result.status is Status.DROPPED:
+        what = f"{result.metric} on {result.dtype}"
+        if result.dtype == "any":
+            what = f"A part of {result.metric}"
         return printable(
-            f"{result.metric} on {result.dtype} dtype is no longer supported: {result.note}\n"
+            f"{what} is no longer supported: {result.note}\n"
             "It was judged when the known failures were recorded. If that is meant, run with "
             "--update-known-failures."
         )
@@ -143,8 +146,10 @@ def _not_exercised(report: Results) -> list[str]:
 def _tally(report: Results) -> str:
     def words(result: Result) -> str:
         if result.status in (Status.FAILED, Status.CONVENTION) and not result.breaks(report.level):
-            return "fall short of a higher level only"
-        return result.status
+            return "short of a higher level only"
+        return {Status.KNOWN: "known to fail", Status.FIXED: "fixed"}.get(
+            result.status, result.status
+        )
 
     order = list(Status)
     counts = Counter(map(words, sorted(report.results, key=lambda r: order.index(r.status))))

@@ -1,6 +1,5 @@
 """Telling the causes of failures apart, so that a report can tell each one once."""
 
-import contextlib
 import re
 
 from pairspec_conformance.checks import judges
@@ -16,7 +15,6 @@ from pairspec_conformance.checks.expected import has_degenerate_row, is_finite, 
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.errors import Fault
 from pairspec_conformance.run.findings import Finding, attempt, passes_as
-from pairspec_reference.claims import Inapplicable
 from pairspec_reference.levels import Level
 from pairspec_reference.parameters import column_values
 
@@ -55,18 +53,10 @@ def cause_of(trial: Trial, check: Check, found: Finding) -> str:
         return check.name if fault.is_numeric else _symptom(fault)
     if fault.kind == "error":
         return _symptom(fault)
-    with contextlib.suppress(Inapplicable):
-        if (
-            fault.is_numeric
-            and trial.dtype in (*INTEGERS, "bool")
-            and passes_as("float64", trial, check, case, level)
-        ):
+    if fault.is_numeric and level > Level.BASIC:
+        if trial.dtype in (*INTEGERS, "bool") and passes_as("float64", trial, check, case, level):
             return "integers"
-        if (
-            fault.is_numeric
-            and level is Level.ACCURATE
-            and not attempt(trial, check, case, Level.BASIC)
-        ):
+        if level is Level.ACCURATE and passes_as(trial.dtype, trial, check, case, Level.BASIC):
             return "an error that basic allows"
     if check.judge is not judges.values:
         # A wrong matrix breaks laws and operations too.

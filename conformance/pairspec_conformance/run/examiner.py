@@ -3,8 +3,9 @@
 import contextlib
 import heapq
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from pairspec_conformance.cases.builder import Builder
 from pairspec_conformance.cases.case import Case
@@ -14,7 +15,7 @@ from pairspec_conformance.checks.expected import has_degenerate_row, lowest_leve
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.run.causes import cause_of
 from pairspec_conformance.run.findings import Finding, finding, findings, most_severe, shrunk
-from pairspec_conformance.run.known import Known, add_errors
+from pairspec_conformance.run.known import Errors, Known, add_errors, is_covered
 from pairspec_conformance.run.results import Failure, Result, Status
 from pairspec_conformance.run.snippets import call_text, snippet
 from pairspec_reference.claims import Inapplicable
@@ -54,6 +55,14 @@ class Examiner:
             yield Level.ACCURATE, case
 
 
+class Search(NamedTuple):
+    """What an examination may do beyond the corpus."""
+
+    seconds: float
+    ignored: Sequence[Errors]
+    """What the known failures of other checks record."""
+
+
 class Examination:
     """One target put to one check on one dtype."""
 
@@ -63,15 +72,18 @@ class Examination:
         trial: Trial,
         check: Check,
         known: Known | None,
-        seconds: float,
+        search: Search,
         has_died: bool,
     ) -> None:
         self._examiner, self._trial, self._check, self._known = examiner, trial, check, known
-        self._seconds, self._deadline, self._has_died = seconds, 0.0, has_died
+        self._seconds, self._ignored = search
+        self._deadline, self._has_died = 0.0, has_died
         self._cases = examiner.cases(trial, check)
         self._judged: list[Level] = []
         # Up to this level every case is tried, since a known failure must hide no other.
-        self._highest = max(examiner.level, known.level) if known else examiner.level
+        self._highest = examiner.level
+        if known:
+            self._highest = max(examiner.level, known.level) if known.case else Level.ROBUST
         self._replayed = self._replay()
 
     def _replay(self) -> Finding | None:
@@ -98,9 +110,11 @@ class Examination:
         trial, check, examiner = self._trial, self._check, self._examiner
         self._deadline = self._deadline or time.monotonic() + self._seconds
         builder = trial.builder(examiner.seed, 1, check.name)
-        return search(
-            trial, check, builder, examiner.level, self._deadline, self._judged, is_wanted
-        )
+
+        def is_news(found: Finding) -> bool:
+            return not is_covered(found, self._ignored) and is_wanted(found)
+
+        return search(trial, check, builder, examiner.level, self._deadline, self._judged, is_news)
 
     def _objection(self, found: Finding) -> str:
         return self._known.objection(found, self._replayed) if self._known else ""
@@ -188,8 +202,6 @@ class Examination:
             add_errors(errors, found)
         first = first or self._search(lambda found: True)
         if first is None:
-            if above and self._known and self._known.case is None:
-                return self._result(Status.KNOWN, above, self._known.reason)
             return self._failed(above) if above else self._passed()
 
         def note_errors(found: Finding) -> bool:

@@ -1,6 +1,5 @@
 """Putting cases to a target: which of them it fails, and at what level."""
 
-import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -17,9 +16,9 @@ from pairspec_conformance.errors import Fault
 from pairspec_reference.claims import Inapplicable
 from pairspec_reference.levels import Level
 
-_MOST_DEATHS = {"hang": 3, "flood": 3, "crash": 32, "bad reply": 32}
-"""After so many in one check, its other cases are left, since each costs a restart."""
 _SHRINKING_CALLS = 150
+_PLAIN_TO_SEE = 0.1
+"""A relative error."""
 
 
 class Finding(NamedTuple):
@@ -54,18 +53,30 @@ def passes_as(dtype: str, trial: Trial, check: Check, case: Case, level: Level) 
         return False
 
 
+def _passes_when_larger(trial: Trial, check: Check, case: Case) -> bool:
+    """What wraps does so in a larger input too. A fault at one size does not."""
+    growth = case.growth
+    if growth is None or growth.spread not in ("cycle", "grid"):
+        return False
+    growth = replace(growth, columns=growth.columns and 2 * growth.columns + 1)
+    if growth.spread == "cycle":
+        growth = replace(growth, n=growth.n + 1, m=growth.m + 1)
+    return passes_as(trial.dtype, trial, check, replace(case, growth=growth), Level.BASIC)
+
+
+def _only_wraps(trial: Trial, check: Check, case: Case) -> bool:
+    if trial.dtype not in (*INTEGERS, "bool") or trial.dtype == "int64":
+        return False
+    is_right_when_wide = passes_as("int64", trial, check, case, Level.BASIC)
+    return is_right_when_wide and not _passes_when_larger(trial, check, case)
+
+
 def finding(trial: Trial, check: Check, case: Case, level: Level) -> Finding | None:
     """As `attempt`. Narrow or unsigned integers that only wrap fail `accurate`, not `basic`."""
     fault = attempt(trial, check, case, level)
     if fault is None:
         return None
-    may_wrap = trial.dtype in (*INTEGERS, "bool") and trial.dtype != "int64"
-    if (
-        may_wrap
-        and fault.is_numeric
-        and level is Level.BASIC
-        and passes_as("int64", trial, check, case, level)
-    ):
+    if fault.is_numeric and level is Level.BASIC and _only_wraps(trial, check, case):
         return Finding(Level.ACCURATE, case, attempt(trial, check, case, Level.ACCURATE) or fault)
     return Finding(level, case, fault)
 
@@ -75,7 +86,6 @@ def findings(
 ) -> Iterator[Finding]:
     """Lowest level first, as the cases are. The level of each that applies is added to `judged`."""
     wrapped: list[Finding] = []
-    deaths = 0.0
     inputs: Iterable[Case] = [case for _, case in cases]
     if check.judge is judges.values:
         trial = replace(trial, answered={})
@@ -92,9 +102,6 @@ def findings(
             wrapped.append(found)
         elif found:
             yield found
-            deaths += 1 / _MOST_DEATHS[found.fault.kind] if found.fault.fatal else 0
-            if deaths >= 1:
-                break
     yield from wrapped
 
 
@@ -102,12 +109,16 @@ def most_severe(
     trial: Trial, check: Check, cases: list[tuple[Level, Case]], found: Finding
 ) -> Finding:
     """The first wrong value may be off in its last digits, and a later one plain to see."""
-    for level, case in cases:
-        if level is found.level and not case.growth and found.fault.severity < 0.1:
-            with contextlib.suppress(Inapplicable):
-                fault = attempt(trial, check, case, level)
-                if fault and fault.allowed and fault.severity > found.fault.severity:
-                    found = Finding(level, case, fault)
+    if found.fault.severity >= _PLAIN_TO_SEE:
+        return found
+    alike = [(level, case) for level, case in cases if level is found.level]
+    for other in findings(trial, check, alike, []):
+        # A large input is worth it only for what must be another fault.
+        least = found.fault.severity * (1000 if other.case.growth else 1)
+        if other.level is found.level and other.fault.allowed and other.fault.severity > least:
+            found = other
+        if other.fault.fatal or found.fault.severity >= _PLAIN_TO_SEE:
+            break
     return found
 
 

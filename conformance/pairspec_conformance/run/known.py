@@ -1,6 +1,6 @@
 """A known failure: what was recorded, and which faults that excuses."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.growth import MOVING_SPREADS
 from pairspec_conformance.checks import judges
-from pairspec_conformance.checks.catalogue import Check
+from pairspec_conformance.checks.catalogue import DTYPES, Check
 from pairspec_conformance.checks.expected import (
     counted,
     is_finite,
@@ -64,6 +64,17 @@ class Known:
         return ""
 
 
+def is_covered(found: Finding, records: Sequence[Errors]) -> bool:
+    """Whether each of its symptoms is recorded somewhere, up to its level and about as large."""
+    recorded = [
+        worst for errors in records for level, worst in errors.items() if level <= found.level
+    ]
+    return all(
+        any(error <= GROWTH_ALLOWED * worst[symptom] for worst in recorded if symptom in worst)
+        for symptom, error in found.fault.errors.items()
+    )
+
+
 def add_errors(errors: dict[Level, dict[str, float]], found: Finding) -> None:
     worst = errors.setdefault(found.level, {})
     for symptom, error in found.fault.errors.items():
@@ -91,7 +102,8 @@ def require_input_of(check: Check, metric: Metric, dtype: str, case: Case) -> No
     arrays = [
         a for rows in (case.x, case.other) for a in (rows if isinstance(rows, list) else [rows])
     ]
-    if dtype not in (found := {dtype_name(array.dtype) for array in arrays}):
+    found = {dtype_name(array.dtype) for array in arrays}
+    if dtype not in found or not found <= set(DTYPES):
         raise ValueError(f"its rows are {' and '.join(sorted(found))}, not {dtype}")
     for row in *case.x, *case.other:
         metric.space.as_row(np.asarray(row))
