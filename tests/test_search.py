@@ -103,7 +103,7 @@ def test_pairs_takes_its_options():
 
 @pytest.mark.parametrize(
     ("metric", "options"),
-    [("dtw", {}), ("l2", {"max_columns": 4096, "max_rows": 20}), ("lp", {"params": {"p": 1500}})],
+    [("dtw", {}), ("l2", {"max_columns": 4096, "max_rows": 20}), ("lp", {"params": {"p": 40}})],
 )
 def test_what_pairs_draws_is_accepted(metric, options):
     @settings(max_examples=50, suppress_health_check=[HealthCheck.too_slow])

@@ -117,7 +117,7 @@ def for_claims(b: Builder) -> Cases:
     for turn, shape in enumerate(_SHAPES_OF_CLAIMS):
         yield BASIC, b.case(f.sixteenths, turn, shape)
         if shape[0] == 1:
-            yield BASIC, b.case(f.one_column_apart, turn, shape)
+            yield ACCURATE, b.case(f.one_column_apart, turn, shape)
 
 
 def itself(b: Builder) -> Cases:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from pairspec_conformance.checks import judges
 from pairspec_conformance.checks.catalogue import Check, checks_of
 from pairspec_conformance.checks.claimed import EVERY_CLAIM
 from pairspec_conformance.run.causes import BROKEN_LAW
@@ -20,8 +21,12 @@ def check_of(result: Result) -> Check | None:
 
 def is_apt(result: Result) -> bool:
     """Whether the words of its check say why its counterexample fails."""
-    check = check_of(result)
-    return check is None or result.failure is None or check.concerns(result.failure.case)
+    check, failure = check_of(result), result.failure
+    if check is None or failure is None:
+        return True
+    if check.judge is judges.repeats and failure.fault.kind in ("wrong value", "error"):
+        return check.name in failure.cause  # Or a single call goes wrong already.
+    return check.concerns(failure.case)
 
 
 def _rank(result: Result) -> tuple[float, ...]:
