@@ -206,6 +206,21 @@ def test_a_failure_by_integer_wrap_can_be_recorded(tmp_path):
     assert (report.passed, report.reached()) == (True, "basic")
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("no_rows_raise", "extra_columns_are_ignored", "nan_is_skipped", "zero_weight_times_nan"),
+        *("y_cast_to_the_dtype_of_x", "holds_an_n_m_d_mask", "slope_from_one_end_only"),
+    ],
+)
+def test_a_failure_of_any_check_can_be_recorded(name, tmp_path):
+    animal = zoo.FAULTY[name]
+    options = {"dtype": "float64", "level": "robust", "known_failures": tmp_path / "known.toml"}
+    check(animal.target, animal.metric, update_known_failures=True, isolate=False, **options)
+    report = check(animal.target, animal.metric, isolate=False, **options)
+    assert (report.passed, report.reached()) == (True, animal.reaches), str(report)
+
+
 def test_it_hides_no_failure_at_a_lower_level():
     report = judged(zoo.seam_of_a_tile, STORED)
     assert "euclidean.large" in [

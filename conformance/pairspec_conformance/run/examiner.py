@@ -14,7 +14,7 @@ from pairspec_conformance.checks.catalogue import DATA, Check
 from pairspec_conformance.checks.expected import has_degenerate_row, lowest_level
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.run.causes import cause_of
-from pairspec_conformance.run.findings import Finding, finding, findings, most_severe, shrunk
+from pairspec_conformance.run.findings import Finding, attempt, findings, most_severe, shrunk
 from pairspec_conformance.run.known import Errors, Known, add_errors, is_covered
 from pairspec_conformance.run.results import Failure, Result, Status
 from pairspec_conformance.run.snippets import call_text, snippet
@@ -94,7 +94,8 @@ class Examination:
         self._judged.append(known.level)
         if self._trial.computes_with(known.case.params):
             with contextlib.suppress(Inapplicable):
-                return finding(self._trial, self._check, known.case, known.level)
+                if fault := attempt(self._trial, self._check, known.case, known.level):
+                    return Finding(known.level, known.case, fault)
         return None
 
     def _findings(self) -> Iterator[Finding]:
@@ -111,10 +112,12 @@ class Examination:
         self._deadline = self._deadline or time.monotonic() + self._seconds
         builder = trial.builder(examiner.seed, 1, check.name)
 
-        def is_news(found: Finding) -> bool:
+        def is_of_interest(found: Finding) -> bool:
             return not is_covered(found, self._ignored) and is_wanted(found)
 
-        return search(trial, check, builder, examiner.level, self._deadline, self._judged, is_news)
+        return search(
+            trial, check, builder, examiner.level, self._deadline, self._judged, is_of_interest
+        )
 
     def _objection(self, found: Finding) -> str:
         return self._known.objection(found, self._replayed) if self._known else ""
@@ -127,10 +130,8 @@ class Examination:
         if found:
             level, case, fault = found
             cause = "" if status is Status.KNOWN else cause_of(trial, check, found)
-            call, program = (
-                call_text(trial, case, check.name),
-                snippet(trial, check, case, level, fault),
-            )
+            call = call_text(trial, case, check.name)
+            program = snippet(trial, check, case, level, fault)
             failure = Failure(level, fault, case, call, program, cause)
         cases, lowest = len(self._judged), min(self._judged, default=None)
         return Result(
@@ -165,10 +166,9 @@ class Examination:
             else:
                 status = Status.CONVENTION
         found = self._smallest(found)
-        note = (
-            convention[2] if convention and status is Status.CONVENTION else self._objection(found)
-        )
-        return self._result(status, found, note)
+        if convention and status is Status.CONVENTION:
+            return self._result(status, found, convention[2])
+        return self._result(status, found, self._objection(found))
 
     def compare(self) -> Result:
         """The result, in the light of what is known."""
