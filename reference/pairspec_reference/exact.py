@@ -43,8 +43,10 @@ def _distinct_columns(rows: Sequence[Vector], weights: Weights) -> list[tuple[An
 
 def total(term: Term, *rows: Vector, weights: Weights = None) -> Fraction:
     """Σᵢ wᵢ · term(uᵢ, vᵢ, …), for the rows u, v, …."""
-    columns = _distinct_columns(rows, weights)
-    return sum((term(*column) * weight for weight, column in columns), Fraction(0))
+    terms = [(weight, term(*column)) for weight, column in _distinct_columns(rows, weights)]
+    ratios = [(w.numerator * t.numerator, w.denominator * t.denominator) for w, t in terms]
+    common = math.lcm(*(below for _, below in ratios))  # Reducing just once is much quicker.
+    return Fraction(sum(above * (common // below) for above, below in ratios), common)
 
 
 def largest(term: Term, *rows: Vector, weights: Weights = None) -> Fraction:

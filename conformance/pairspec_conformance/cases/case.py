@@ -98,6 +98,11 @@ class Case:
         lengths = (len(row) for rows in self.distinct for row in rows)
         return len(self.picks[0]), len(self.picks[1]), max(lengths, default=0)
 
+    def for_every_pair(self, values: Array) -> Array:
+        """A matrix over the distinct rows, spread over the rows that the target gets."""
+        i, j = self.picks
+        return values if self.growth is None else values.take(j, axis=1).take(i, axis=0)
+
     def inputs(self) -> tuple[Any, Any]:
         """x and y as the target gets them."""
         if self.growth is None:

@@ -139,7 +139,7 @@ def _rows_and_columns_together(b: Builder) -> Iterator[Case]:
     """Each kind of count in x meets each kind in y, at each kind of width."""
     counts = 1, 5, 32, 47
     shapes = [*itertools.product(counts, counts, (3, 16, 67, 256))]
-    shapes += [(1, 47, 1031), (47, 1, 1031), (5, 32, 1031), (32, 16, 768), (16, 32, 1536)]
+    shapes += [(1, 47, 1031), (47, 1, 1031), (33, 35, 1031), (32, 32, 768), (16, 32, 1536)]
     for few, many, width in (
         (1, 2053, 67),
         (5, 2053, 131),

@@ -52,10 +52,6 @@ class Expected:
     spoilt: Array
     """Where a row holds NaN or infinity."""
 
-    def take(self, i: Array, j: Array) -> "Expected":
-        parts = self.exact, self.low, self.high, self.spoilt
-        return Expected(*(part.take(j, axis=1).take(i, axis=0) for part in parts))
-
 
 def is_finite(row: Array) -> bool:
     return row.dtype.kind != "f" or bool(np.isfinite(row).all())

@@ -43,8 +43,7 @@ def refusal_may_be_fine(trial: Trial, case: Case, level: Level) -> Iterator[None
             raise
 
 
-def expected_of(trial: Trial, case: Case, level: Level, got: Array) -> Expected:
-    """For every entry of the case's matrix."""
+def _expected_of_distinct(trial: Trial, case: Case, level: Level, got: Array) -> Expected:
     want = expect(trial.metric, case, trial.dtype, level, got.dtype)
     if trial.by_convention and trial.support.convention:
         x, y, _ = counted(trial.metric, case)
@@ -54,14 +53,20 @@ def expected_of(trial: Trial, case: Case, level: Level, got: Array) -> Expected:
         for count, value in zip((2, 1), trial.support.convention[:2], strict=True):
             want.low[degenerate == count] = want.high[degenerate == count] = value
             want.spoilt[degenerate == count] = math.isnan(value)
-    return want.take(*case.picks) if case.growth else want
+    return want
+
+
+def expected_of(trial: Trial, case: Case, level: Level, got: Array) -> Expected:
+    """For every entry of the case's matrix."""
+    want = _expected_of_distinct(trial, case, level, got)
+    return Expected(*(case.for_every_pair(part) for part in vars(want).values()))
 
 
 def _errors(trial: Trial, case: Case, got: Array, want: Expected, wrong: Array) -> dict[str, float]:
     """The symptoms among the wrong entries."""
     finite, errors = np.isfinite(got) & np.isfinite(want.exact), {}
     if (sized := wrong & finite & ~want.spoilt).any():
-        scales = error_scales(trial.metric, case, trial.dtype)[np.ix_(*case.picks)]
+        scales = case.for_every_pair(error_scales(trial.metric, case, trial.dtype))
         with np.errstate(all="ignore"):
             errors["wrong value"] = float((np.abs(got - want.exact) / scales)[sized].max())
     if (wrong & ~finite & ~want.spoilt).any():
@@ -79,15 +84,15 @@ def _share_of_bound(got: Array, want: Expected) -> float:
 
 def hold(trial: Trial, case: Case, level: Level, got: Array, where: Any = True) -> None:
     """Raise for the first entry, among those chosen, that is outside its interval."""
-    want = expected_of(trial, case, level, got)
     if trial.on_share_of_bound:
-        trial.on_share_of_bound(_share_of_bound(got, want))
-    right = (got >= want.low) & (got <= want.high)
-    if want.spoilt.any():
-        right = np.where(want.spoilt, ~np.isfinite(got), right)
-    wrong = ~right & where
-    if not wrong.any():
+        trial.on_share_of_bound(_share_of_bound(got, expected_of(trial, case, level, got)))
+    few = _expected_of_distinct(trial, case, level, got)
+    right = (got >= case.for_every_pair(few.low)) & (got <= case.for_every_pair(few.high))
+    if few.spoilt.any():
+        right = np.where(case.for_every_pair(few.spoilt), ~np.isfinite(got), right)
+    if right.all(where=where):
         return
+    want, wrong = expected_of(trial, case, level, got), ~right & where
     errors = _errors(trial, case, got, want, wrong)
     i, j = at = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
     if want.spoilt[at]:

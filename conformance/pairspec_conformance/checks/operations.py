@@ -13,7 +13,7 @@ from pairspec_reference.parameters import column_values
 
 
 def _hold_entries(trial: Trial, case: Case, level: Level, got: Array, i: Array, j: Array) -> None:
-    full = np.zeros(tuple(map(len, case.picks)), got.dtype)
+    full = np.zeros(case.shape[:2], got.dtype)
     chosen = np.zeros(full.shape, bool)
     full[i, j], chosen[i, j] = got, True
     hold(trial, case, level, full, chosen)
