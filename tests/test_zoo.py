@@ -7,10 +7,9 @@ from pairspec_conformance import check
 from zoo import FAULTY, HONEST
 
 
-def judged(animal, seed):
-    return check(
-        animal.target, animal.metric, level="robust", seed=seed, isolate=False, **animal.options
-    )
+def judged(animal, seed, **options):
+    options |= animal.options
+    return check(animal.target, animal.metric, level="robust", seed=seed, isolate=False, **options)
 
 
 def test_the_zoo_is_large_enough():
@@ -20,9 +19,13 @@ def test_the_zoo_is_large_enough():
 
 @pytest.mark.parametrize("name", FAULTY)
 def test_a_fault_is_caught_at_its_level(name, seed):
-    report = judged(FAULTY[name], seed)
+    animal = FAULTY[name]
+    # No further dtype can lower a level of none, so one that shows it spares the others.
+    report = judged(animal, seed, dtype="float64") if animal.reaches == "none" else None
+    if report is None or report.reached() != "none":
+        report = judged(animal, seed)
     assert report.exit_code == 1
-    assert report.reached() == FAULTY[name].reaches, str(report)
+    assert report.reached() == animal.reaches, str(report)
 
 
 @pytest.mark.parametrize("name", HONEST)
