@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 import pairspec
 import pairspec_reference as reference
 from pairspec_conformance import Case, check, check_laws, replay
+from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_conformance.cli import main
 from pairspec_conformance.strategies import pairs
-from pairspec_reference import METRICS
+from pairspec_reference import METRICS, Level
 from zoo import right, unguarded_shortcut
 
 
@@ -83,6 +84,12 @@ def test_a_backend_is_right_on_drawn_pairs(backend, metric):
         replay(backend, f"{metric}.search", Case(*drawn), level="robust")
 
     holds()
+
+
+def test_the_largest_integers_become_places():
+    rows = np.full((1, 2), np.iinfo(np.int64).max)
+    valid = sampler_of(METRICS["haversine"]).made_valid(rows, {"degrees": True}, Level.ROBUST)
+    assert valid.tolist() == [[2**63 % 90, 2**63 - 1]]
 
 
 def test_pairs_takes_its_options():

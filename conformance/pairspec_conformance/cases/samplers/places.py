@@ -101,8 +101,10 @@ class PlacesSampler(Sampler):
 
     def made_valid(self, rows: Array, params: Params, level: Level) -> Array:
         most = np.array([1, math.inf if level is Level.ROBUST else 4]) * pole(rows.dtype, params)
-        within = np.fmod(rows.astype(float), most).astype(rows.dtype)
-        return np.where(np.abs(rows.astype(float)) <= most, rows, within)
+        angles, valid = rows.astype(float), rows.copy()
+        beyond = np.abs(angles) > most
+        valid[beyond] = np.fmod(angles, most)[beyond]
+        return valid
 
     def mismatched(self, case: Case) -> Iterator[Case]:
         yield from super().mismatched(case)
