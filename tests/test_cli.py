@@ -151,7 +151,7 @@ def test_the_inputs_depend_on_the_seed_alone(tmp_path):
         code = f"{preamble}from pairspec_conformance.cli import main; main({arguments})"
         return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
 
-    shutil.copy(zoo.__file__, tmp_path)
+    shutil.copytree(zoo.__path__[0], tmp_path / "zoo")
     (tmp_path / "constants.py").write_text(f"VALUES = {list(range(-200, 5000, 3))}")
     first = report("0")
     assert first == report("0", "import constants; ")

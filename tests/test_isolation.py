@@ -1,5 +1,6 @@
 """A broken target is a finding; the run goes on, and no process is left."""
 
+import contextlib
 import ctypes
 import os
 import signal
@@ -12,6 +13,11 @@ import psutil
 import pytest
 
 from pairspec_conformance import CannotJudge, check
+from pairspec_conformance.checks.trial import Trial
+from pairspec_conformance.run.support import paces
+from pairspec_conformance.targets.links import Worker
+from pairspec_conformance.targets.subjects import Request
+from pairspec_reference import METRICS
 from zoo import right
 
 
@@ -55,6 +61,17 @@ def test_a_death_that_does_not_recur_is_a_finding(tmp_path):
 
     (result,) = check(target, "euclidean", dtype="float64").failures
     assert result.failure.fault.kind == "crash"
+
+
+@pytest.mark.parametrize("misdeed", [os.abort, lambda: 1 / 0], ids=["crash", "error"])
+def test_a_function_of_two_vectors_gets_few_pairs_even_if_it_fails(misdeed):
+    def target(u, v):
+        if len(u) == 3:
+            misdeed()
+        return np.abs(u - v).sum()
+
+    with contextlib.closing(Worker(Request(target, {"manhattan": ()}, True, True), 60)) as link:
+        assert paces(Trial(link, METRICS["manhattan"], "float64"))[None].loops_over_pairs
 
 
 def test_a_target_that_always_dies_does_not_take_for_ever():

@@ -2,7 +2,6 @@
 
 import pytest
 
-import zoo_sizes  # noqa: F401  It adds its animals to the zoo.
 from pairspec_conformance import check
 from zoo import FAULTY, HONEST
 

@@ -46,7 +46,7 @@ class Builder:
     """Of the check, so that each draws cases of its own, whichever others run."""
     per_column: Mapping[str, Mapping[str, Sample]] = field(default_factory=dict)
     """The kinds of value to draw for parameters of the columns. Optional ones get no others."""
-    loops_in_python: bool = False
+    loops_over_pairs: bool = False
     """Whether the target takes the pairs one by one, and so has no tiles."""
 
     @property

@@ -74,7 +74,7 @@ def _dense(
 
 def _rows_for_tiles(b: Builder, width: int) -> int:
     """Enough for a whole tile and its edge, as far as that is cheap."""
-    if b.loops_in_python or width > 1100:
+    if b.loops_over_pairs or width > 1100:
         return 1
     return 17 if width <= 130 else 9
 

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from pairspec_conformance.cases import columns, corpus, series, sizes
 from pairspec_conformance.cases import families as f
@@ -48,6 +48,8 @@ class Check:
     """Whether its words say why a counterexample fails, once that is shrunk."""
     searched: bool = False
     """Whether `--search` hunts for further inputs."""
+    draws: Literal["valid rows", "no rows", "NaN and infinity", "no distance"] = "valid rows"
+    """What its inputs may be. A stored counterexample is held to the same."""
 
 
 def _in_python(target: Description) -> bool:
@@ -218,12 +220,19 @@ _BEHAVIOUR = (
         corpus.repeated,
         judges.repeats,
     ),
-    Check("no_rows", "No rows give an empty result.", corpus.no_rows, suits=_whole_matrix),
+    Check(
+        "no_rows",
+        "No rows give an empty result.",
+        corpus.no_rows,
+        suits=_whole_matrix,
+        draws="no rows",
+    ),
     Check(
         "non_finite",
         "NaN and infinity raise, or spoil only the entries that they touch and never look like "
         "a distance.",
         corpus.non_finite,
+        draws="NaN and infinity",
         dtypes=FLOATS,
     ),
     Check(
@@ -231,12 +240,14 @@ _BEHAVIOUR = (
         "Rows whose columns do not match are refused.",
         corpus.bad_shapes,
         judges.no_distance,
+        draws="no distance",
     ),
     Check(
         "no_path",
         "Series that the slope leaves no path between are refused.",
         series.no_path,
         judges.no_distance,
+        draws="no distance",
         special=True,
     ),
     Check(

@@ -143,7 +143,7 @@ def memory(trial: Trial, case: Case, level: Level) -> None:
     before = 0.0
     # The smallest growth is easily lost among a target's own buffers, so float64 goes one further.
     sides, least = [64, 128, 256, 512, 768], 128 if trial.dtype == "float64" else 64
-    if trial.pace.most_pairs < math.inf:
+    if trial.pace.loops_over_pairs:
         sides, least = [16, 32, *sides], 16
     for side in sides:
         grown = replace(case, growth=sampler_of(trial.metric).growth_for_memory(case, side))

@@ -32,14 +32,14 @@ def _ties_are_exact(trial: Trial, case: Case, level: Level) -> bool:
 def pdist(trial: Trial, case: Case, level: Level) -> None:
     if case.y is not None:
         raise Inapplicable
-    i, j = np.triu_indices(len(case.picks[0]), 1)
+    i, j = np.triu_indices(case.shape[0], 1)
     with refusal_may_be_fine(trial, case, level):
         got = shaped(trial.call(case, operation="pdist").result, i.shape)
         _hold_entries(trial, case, level, got, i, j)
 
 
 def paired(trial: Trial, case: Case, level: Level) -> None:
-    n, m = map(len, case.picks)
+    n, m, _ = case.shape
     if case.y is None or n != m:
         raise Inapplicable
     with refusal_may_be_fine(trial, case, level):
@@ -48,7 +48,7 @@ def paired(trial: Trial, case: Case, level: Level) -> None:
 
 
 def nearest(trial: Trial, case: Case, level: Level) -> None:
-    n, m = map(len, case.picks)
+    n, m, _ = case.shape
     k = min(m // 2, 7) if case.y is None else min((m + 1) // 2, 7)
     if not k:
         raise Inapplicable

@@ -7,6 +7,7 @@ from typing import Any
 
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.growth import MOVING_SPREADS, Growth
+from pairspec_conformance.errors import Fault
 from pairspec_conformance.targets.calls import Call
 from pairspec_conformance.targets.links import Link
 
@@ -18,6 +19,10 @@ class Pace:
     most_pairs: float = math.inf
     most_terms: float = math.inf
     loops_over_terms: bool = False
+
+    @property
+    def loops_over_pairs(self) -> bool:
+        return self.most_pairs < math.inf
 
     def fit(self, case: Case) -> Case | None:
         """With fewer rows on its shorter side, so that the long one still passes any threshold.
@@ -43,23 +48,27 @@ class Pace:
         return replace(case, growth=replace(growth, **sizes))
 
 
+def _lines_for_each_pair(link: Link, call_for: Callable[[Case], Call], case: Case) -> float:
+    """Of Python. A target that fails here runs none; the checks will find that, and say more."""
+    calls = (call_for(replace(case, growth=Growth(side, side))) for side in (8, 24))
+    try:
+        few, many = (link.call(replace(call, watch="lines")).lines for call in calls)
+    except Fault:
+        return 0
+    return (many - few) / (24**2 - 8**2)
+
+
 def pace_of(link: Link, call_for: Callable[[Case], Call], short: Case, long: Case) -> Pace:
     """Smaller shapes for a target that loops in Python, as told from cases of two widths."""
-    if link.description.kind == "command":
+    kind = link.description.kind
+    if kind == "command":
         return Pace()
-
-    def lines_for_each_pair(case: Case) -> float:
-        lines = []
-        for side in 8, 24:
-            call = call_for(replace(case, growth=Growth(side, side)))
-            lines.append(link.call(replace(call, watch="lines")).lines)
-        return (lines[1] - lines[0]) / (24**2 - 8**2)
-
-    each_pair = lines_for_each_pair(short)
-    if each_pair < 0.9:
+    each_pair = _lines_for_each_pair(link, call_for, short)
+    if each_pair < 0.9 and kind != "pairwise":
         return Pace()
-    each_term = (lines_for_each_pair(long) - each_pair) / max(long.shape[2] - short.shape[2], 1)
+    more_terms = max(long.shape[2] - short.shape[2], 1)
+    each_term = (_lines_for_each_pair(link, call_for, long) - each_pair) / more_terms
     # A function of two vectors never sees the batch, so only the length of the rows matters.
-    if link.description.kind == "pairwise":
+    if kind == "pairwise":
         return Pace(20, loops_over_terms=each_term >= 0.9)
     return Pace(4200, _MOST_TERMS, loops_over_terms=each_term >= 0.9)

@@ -54,7 +54,7 @@ class Trial:
     def builder(self, seed: int, effort: int, name: str) -> Builder:
         support = self.support
         given = self.metric, self.dtype, support.free, support.fixed, seed, effort, name
-        return Builder(*given, loops_in_python=self.pace != Pace())
+        return Builder(*given, loops_over_pairs=self.pace.loops_over_pairs)
 
     def passed_params(self, case: Case) -> dict[str, Any]:
         """The parameters that the target is given."""
@@ -95,7 +95,7 @@ class Trial:
         return outcome
 
     def matrix(self, case: Case, **how: Any) -> Array:
-        return shaped(self.call(case, **how).result, tuple(map(len, case.picks)))
+        return shaped(self.call(case, **how).result, case.shape[:2])
 
 
 def shaped(result: Array, shape: tuple[int, ...]) -> Array:

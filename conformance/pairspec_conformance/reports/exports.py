@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from pairspec_conformance.reports.text import describe, printable
-from pairspec_conformance.run.results import Results, Status, level_reached
+from pairspec_conformance.run.results import Results, Status, dtypes_judged, level_reached
 from pairspec_conformance.storage import PathLike, write_text
 
 _COLOURS = {"robust": "#2e7d32", "accurate": "#1565c0", "basic": "#a85a00"}
@@ -53,9 +53,9 @@ def write_badge(path: PathLike, reports: Sequence[Results]) -> None:
     If the target refused a dtype, it also names those that were judged.
     """
     label = f"pairspec {reports[0].spec_version}"
-    results = [result for report in reports for result in report.results if result.was_judged]
+    results = [result for report in reports for result in report.results]
     level = verdict = level_reached(results)
-    dtypes = list(dict.fromkeys(result.dtype for result in results))
+    dtypes = dtypes_judged(results)
     if any(report.exit_code == 2 for report in reports):
         level = verdict = "not judged"
     elif any(r.refused or Status.DROPPED in (each.status for each in r.results) for r in reports):

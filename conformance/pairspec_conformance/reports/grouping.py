@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pairspec_conformance.checks import judges
 from pairspec_conformance.checks.catalogue import Check, checks_of
 from pairspec_conformance.checks.claimed import EVERY_CLAIM
-from pairspec_conformance.run.causes import BROKEN_LAW
+from pairspec_conformance.run.causes import BROKEN_LAW, only_in
 from pairspec_conformance.run.results import Result
 from pairspec_reference import METRICS
 
@@ -25,7 +25,7 @@ def is_apt(result: Result) -> bool:
     if check is None or failure is None:
         return True
     if check.judge is judges.repeats and failure.fault.kind in ("wrong value", "error"):
-        return check.name in failure.cause  # Or a single call goes wrong already.
+        return failure.cause == only_in(check, failure.fault)
     return check.concerns(failure.case)
 
 

@@ -8,7 +8,7 @@ from pairspec_conformance.checks.catalogue import DTYPES
 from pairspec_conformance.checks.claimed import OWN
 from pairspec_conformance.reports.grouping import by_cause, check_of, is_apt
 from pairspec_conformance.run.coverage import NEW_CHECK
-from pairspec_conformance.run.results import Result, Results, Status
+from pairspec_conformance.run.results import Result, Results, Status, dtypes_judged
 from pairspec_reference import METRICS, Level
 
 _WIDTH = 94
@@ -135,7 +135,7 @@ def _not_exercised(report: Results) -> list[str]:
         lines.append(f"Not exercised: {names}. Only a target that takes it by name is given it.")
     judged = [result for result in report.results if result.was_judged]
     takes_text = any(METRICS[r.metric].space.takes_text for r in judged if r.metric in METRICS)
-    seen = {result.dtype for result in judged}
+    seen = dtypes_judged(judged)
     if untried := [d for d in DTYPES if d not in seen and (takes_text or d != "str")]:
         lines.append(f"Dtypes not exercised: {' '.join(untried)}.")
     for dtype, why in {dtype: why for _, dtype, why in report.refused}.items():
@@ -160,7 +160,7 @@ def verdict(report: Results) -> str:
     """The last line, after the reasons why there is no verdict, if there are any."""
     level, reached, target = report.level, report.reached(), report.target
     if report.refused:
-        dtypes = dict.fromkeys(result.dtype for result in report.results if result.was_judged)
+        dtypes = dtypes_judged(report.results)
         target += f" on {', '.join(dtypes)} only" if dtypes else ""
     reaches = "reaches no level" if reached == "none" else f"reaches {reached}"
     holds = reached in [str(each) for each in Level if each >= level]

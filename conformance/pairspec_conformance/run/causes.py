@@ -22,6 +22,11 @@ BROKEN_LAW = "broken law"
 """The cause of a law that breaks on values other than those of its counterexample."""
 
 
+def only_in(check: Check, fault: Fault) -> str:
+    """The cause of a fault that a plain call on the same input does not show."""
+    return f"{fault.kind} in {check.name}"
+
+
 def _symptom(fault: Fault) -> str:
     if fault.kind == "error":  # The message's numbers vary with the input.
         return re.sub(r"[-+]?\d[\d.e+-]*|\b(float|u?int)\d+", "#", fault.message.splitlines()[0])
@@ -64,7 +69,7 @@ def cause_of(trial: Trial, check: Check, found: Finding) -> str:
         if of_values is None and fault.kind == "broken law":
             return BROKEN_LAW
         if of_values is None:
-            return f"{fault.kind} in {check.name}"
+            return only_in(check, fault)
         fault = of_values
     if fault.kind != "wrong value":
         return fault.kind

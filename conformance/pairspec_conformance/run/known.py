@@ -7,7 +7,6 @@ import numpy as np
 
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.growth import MOVING_SPREADS
-from pairspec_conformance.checks import judges
 from pairspec_conformance.checks.catalogue import DTYPES, Check
 from pairspec_conformance.checks.expected import (
     counted,
@@ -26,6 +25,10 @@ Errors = Mapping[Level, Mapping[str, float]]
 GROWTH_ALLOWED = 10
 """By this factor an error may exceed the recorded one, as it may on another processor."""
 _MOST_VALUES = 2**25
+
+
+def _excuses(worst: Mapping[str, float], symptom: str, error: float) -> bool:
+    return symptom in worst and error <= GROWTH_ALLOWED * worst[symptom]
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Known:
         for symptom, error in found.fault.errors.items():
             if symptom not in recorded:
                 return f"The known failure records no '{symptom}' at {found.level}; this is new."
-            if error > GROWTH_ALLOWED * recorded[symptom]:
+            if not _excuses(recorded, symptom, error):
                 return (
                     f"Its error of {error:.2g} is more than {GROWTH_ALLOWED} times the worst "
                     f"that the known failure records, {recorded[symptom]:.2g}."
@@ -70,7 +73,7 @@ def is_covered(found: Finding, records: Sequence[Errors]) -> bool:
         worst for errors in records for level, worst in errors.items() if level <= found.level
     ]
     return all(
-        any(error <= GROWTH_ALLOWED * worst[symptom] for worst in recorded if symptom in worst)
+        any(_excuses(worst, symptom, error) for worst in recorded)
         for symptom, error in found.fault.errors.items()
     )
 
@@ -111,13 +114,13 @@ def require_input_of(check: Check, metric: Metric, dtype: str, case: Case) -> No
     try:
         require_distances(metric, case)
     except ValueError:
-        if check.judge is judges.no_distance:
+        if check.draws == "no distance":
             return
         raise
-    if check.judge is judges.no_distance:
+    if check.draws == "no distance":
         raise ValueError("its rows have a distance")
-    if check.name != "no_rows" and not is_well_formed(metric, case):
+    if check.draws != "no rows" and not is_well_formed(metric, case):
         raise ValueError("it has no rows")
     x, y, _ = counted(metric, case)
-    if check.name != "non_finite" and not all(map(is_finite, (*x, *y))):
+    if check.draws != "NaN and infinity" and not all(map(is_finite, (*x, *y))):
         raise ValueError("it holds NaN or infinity")

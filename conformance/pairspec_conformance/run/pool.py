@@ -11,7 +11,6 @@ import queue
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import cloudpickle
@@ -98,7 +97,7 @@ def examine_all(
 
     try:
         if jobs > 1:
-            greeting = sys.path, cloudpickle.dumps((replace(examiner, _last=None), candidates))
+            greeting = sys.path, cloudpickle.dumps((examiner, candidates))
             for _ in range(jobs - 1):
                 helpers.append(Child([sys.executable, "-P", "-m", __name__]))
                 threads.append(

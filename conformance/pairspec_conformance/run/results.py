@@ -69,6 +69,10 @@ class Result:
         return self.status in (Status.FIXED, Status.DROPPED)
 
 
+def dtypes_judged(results: Iterable[Result]) -> list[str]:
+    return list(dict.fromkeys(result.dtype for result in results if result.was_judged))
+
+
 def level_reached(results: Iterable[Result]) -> str:
     """A level's name, "none" or "unsupported". Known failures count against it."""
     judged = [result for result in results if result.was_judged]

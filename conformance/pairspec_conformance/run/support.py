@@ -119,7 +119,4 @@ def paces(trial: Trial) -> dict[str | None, Pace]:
 
 def _pace(trial: Trial, needs: str | None) -> Pace:
     short, long = (_plain_case(trial, 0, (3, 3, width), needs) for width in (3, 9))
-    try:
-        return pace_of(trial.link, trial.call_for, short, long)
-    except Fault:  # The checks will find it, and say more.
-        return Pace()
+    return pace_of(trial.link, trial.call_for, short, long)

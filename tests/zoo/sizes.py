@@ -1,8 +1,83 @@
-"""Implementations whose one fault depends on the number of rows, columns or time steps."""
+"""Faults that depend on the number of rows, columns or time steps."""
 
 import numpy as np
 
-from zoo import faulty, right
+from zoo.animals import faulty
+from zoo.formulas import (
+    right,
+)
+from zoo.honest import loop_over_pairs
+
+# Shapes and thresholds
+
+
+@faulty("euclidean", "none")
+def one_row_is_squeezed(x, y):
+    return right(x, y).squeeze()
+
+
+@faulty("euclidean", "none")
+def square_means_symmetric(x, y):
+    d = right(x, y)
+    return np.triu(d) + np.triu(d, 1).T if len(x) == len(y) else d
+
+
+@faulty("manhattan", "none")
+def tail_of_an_unrolled_loop(x, y):
+    d = x.shape[1] - (x.shape[1] % 16 == 15)
+    return right(x[:, :d], y[:, :d], "manhattan")
+
+
+@faulty("euclidean", "none", dtype="float32")
+def tail_of_a_long_row(x, y):
+    return right(x[:, :4096], y[:, :4096])
+
+
+@faulty("chebyshev", "none", dtype="float32")
+def one_column_is_skipped(x, y):
+    kept = np.arange(x.shape[1]) != 777
+    return right(x[:, kept], y[:, kept], "chebyshev")
+
+
+@faulty("cosine", "none")
+def seam_of_a_tile(x, y):
+    d = right(x, y, "cosine")
+    d[127::128, 255::256] *= 1.001
+    return d
+
+
+@faulty("euclidean", "none")
+def last_partial_block_is_stale(x, y):
+    d = right(x, y)
+    if len(y) > 2048:
+        d[:, 2048:] = d[:, : len(y) - 2048]
+    return d
+
+
+@faulty("euclidean", "none", dtype="float64")
+def python_loop_stops_at_2048(x, y):
+    out = np.zeros((len(x), len(y)))
+    out[:, :2048] = loop_over_pairs(x, y[:2048])
+    return out
+
+
+@faulty("euclidean", "none")
+def row_index_of_16_bits(x, y):
+    return right(x[np.arange(len(x)).astype("uint16")], y)
+
+
+@faulty("manhattan", "none")
+def one_thread_loses_its_last_row(x, y):
+    d = right(x, y, "manhattan")
+    if d.size > 1e6:
+        d[len(d) // 2 - 1] = 0
+    return d
+
+
+@faulty("euclidean", "none")
+def lower_triangle_unfilled_when_large(x, y):
+    return np.triu(right(x, y)) if x is y and len(x) > 512 else right(x, y)
+
 
 # Columns
 
