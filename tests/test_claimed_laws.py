@@ -44,6 +44,10 @@ def first_64_columns(x, y):
     return right(x[:, :64], y[:, :64])
 
 
+def one_remainder_short(x, y):
+    return right(x[:, :-1], y[:, :-1]) if x.shape[1] % 32 == 11 < x.shape[1] else right(x, y)
+
+
 def lopsided_on_many_rows(x, y):
     return right(x, y) * (1 + 1e-3 * (len(x) > 64))
 
@@ -52,6 +56,7 @@ def lopsided_on_many_rows(x, y):
     ("target", "law"),
     [
         *((first_64_columns, law) for law in ("identity", "permutation")),
+        (one_remainder_short, "permutation"),
         (lopsided_on_many_rows, "symmetry"),
         (around_a_ring, "permutation"),
         *((target, "scale") for target in (by_octave, capped_far_out, with_a_floor)),

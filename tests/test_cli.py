@@ -119,6 +119,18 @@ def test_every_snippet_shows_its_fault(name):
             exec(result.failure.snippet, {})
 
 
+def test_the_names_of_the_rows_are_no_parameters():
+    def of_vectors(v, w):
+        return np.abs(v - w).sum()
+
+    def of_batches(p, q):
+        return zoo.right(p, q)
+
+    options = {"dtype": "int64", "level": "basic", "isolate": False}
+    assert check(of_vectors, "manhattan", pairwise=True, **options).passed
+    assert check(of_batches, "minkowski", params={"p": 2}, **options).passed
+
+
 def test_counterexamples_are_shrunk():
     failures = {
         r.check: r.failure

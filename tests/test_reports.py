@@ -70,6 +70,14 @@ def test_a_refused_longitude_is_not_put_down_to_the_layout():
     assert "memory layout" not in str(report)
 
 
+def test_a_counterexample_does_not_shrink_into_integer_wrap():
+    def target(x, y):
+        return zoo.unsigned_wrap(x[:, :255], y[:, :255])
+
+    report = check(target, "manhattan", dtype="uint8", level="basic", isolate=False)
+    assert min(result.failure.case.shape[2] for result in report.failures) == 256
+
+
 def test_the_last_line(tmp_path):
     def judged(target, **options):
         return check(target, "l2", dtype="float64", isolate=False, **options)

@@ -23,11 +23,20 @@ def wrong_at_unswept_widths(x, y):
     return right(x[:, :-1], y[:, :-1]) if 1700 < x.shape[1] < 1780 else right(x, y)
 
 
+def whole_numbers_wrap_at_the_end_of_int16(x, y):
+    if (x % 1 == 0).all() and np.abs(x).max(initial=0) == 2**15:
+        return right(x.astype(int).astype("int16"), y)
+    return right(x, y)
+
+
 def judged(target, **options):
     return check(target, "euclidean", dtype="float64", isolate=False, **options)
 
 
-@pytest.mark.parametrize("target", [wrong_on_a_band_of_values, wrong_at_unswept_widths])
+@pytest.mark.parametrize(
+    "target",
+    [wrong_on_a_band_of_values, wrong_at_unswept_widths, whole_numbers_wrap_at_the_end_of_int16],
+)
 def test_it_finds_what_the_corpus_misses(target, seed):
     assert judged(target, seed=seed).passed
     (result,) = judged(target, seed=seed, search=120).failures
@@ -48,6 +57,23 @@ def test_what_it_finds_is_pinned_and_replayed_without_it(tmp_path):
         report = judged(target, search=seconds, known_failures=path)
         assert (report.passed, report.reached()) == (True, "none")
     assert "now passes" in str(judged(lambda x, y: right(x, y), known_failures=path))
+
+
+def test_what_it_finds_at_two_levels_is_pinned_at_the_lower(tmp_path, monkeypatch):
+    def target(x, y):
+        return right(x, y) + ((x == 4321.5).any() or (x == 1234.5).any())
+
+    drawn = [
+        (level, Case(np.array([[value]]), np.ones((1, 1))))
+        for level, value in ((Level.ACCURATE, 4321.5), (Level.BASIC, 1234.5))
+    ]
+    rounds = [(lambda *_: st.just(drawn), settings(max_examples=1))]
+    monkeypatch.setattr("pairspec_conformance.run.search._ROUNDS", rounds)
+    monkeypatch.setattr("pairspec_conformance.run.search._SECONDS_TO_SHRINK", 0)
+    options = {"search": 3, "known_failures": tmp_path / "known.toml"}
+    assert judged(target, update_known_failures=True, **options).passed
+    report = judged(target, **options)
+    assert (report.passed, report.reached()) == (True, "none")
 
 
 def test_it_passes_over_what_is_known(tmp_path):
@@ -133,8 +159,11 @@ def test_what_pairs_draws_is_accepted(metric, options):
         ({"metric": "minkowski", "params": {"p": 0}}, "above 0"),
         ({"metric": "dtw", "vary": ["windows"]}, "did you mean 'window'"),
         ({"metric": "dtw", "max_rows": 0}, "at least 1"),
+        ({"metric": "dtw", "max_rows": 2.5}, "integers"),
+        ({"metric": "dtw", "vary": 3}, "parameter to vary"),
+        ({"metric": "dtw", "params": [3]}, "a mapping"),
     ],
 )
 def test_pairs_names_what_is_wrong(arguments, cause):
-    with pytest.raises(ValueError, match=cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
         pairs(**arguments)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 from hypothesis import strategies as st
@@ -70,24 +71,26 @@ def pairs(
     found, name, highest = find_metric(metric), read_dtype(dtype), Level.named(level)
     if name == "str" and not found.space.takes_text:
         raise ValueError(f"{found.name} is defined on numbers, not on strings")
-    if min(max_rows, max_columns) < 1:
-        raise ValueError("max_rows and max_columns must be at least 1")
+    if not all(isinstance(most, Integral) and most >= 1 for most in (max_rows, max_columns)):
+        raise ValueError("max_rows and max_columns must be integers of at least 1")
+    if not isinstance(params, Mapping | None):
+        raise TypeError(f'params must be a mapping such as {{"p": 3}}, not {params!r}')
     numbers = {parameter.name: parameter for parameter in found.number_parameters}
     fixed, varied = dict(params or {}), list(numbers) if vary is None else listed(vary)
     for key, value in fixed.items():
         if key in [parameter.name for parameter in found.column_parameters]:
             raise ValueError(f"{key} cannot be fixed, since the columns vary; name it in `vary`")
         if key not in numbers:
-            raise ValueError(unknown("parameter to fix", key, numbers))
+            raise ValueError(unknown("parameter to fix", str(key), numbers))
         numbers[key].read(value)
     names = [parameter.name for parameter in found.parameters]
     for key in varied:
         if key not in names:
-            raise ValueError(unknown("parameter to vary", key, names))
+            raise ValueError(unknown("parameter to vary", str(key), names))
     free = tuple(p.name for p in found.parameters if p.required or p.name in varied)
     builder = Builder(found, name, free, fixed, seed=0, effort=1, name="pairs")
     simplest = builder.case(ones_and_twos, 0, (1, 1, min(max_columns, 2)))
     if lowest_level(found, simplest) > highest:
         raise ValueError(f"with these options, no input to {found.name} is within level {highest}")
-    drawn = small_cases(builder, highest, max_rows, max_columns)
+    drawn = small_cases(builder, highest, int(max_rows), int(max_columns))
     return _covered(drawn, found, highest, simplest).map(_as_arguments)

@@ -4,6 +4,7 @@ One of each would not do: a distance can be blind to one shift or factor by acci
 and the tiny ones are for `strict` use only, since a `basic` formula may lose digits on them.
 """
 
+import functools
 import zlib
 from fractions import Fraction
 from typing import Any
@@ -12,8 +13,6 @@ import numpy as np
 
 from pairspec_reference.claims import Inapplicable
 from pairspec_reference.formats import Array
-
-_as_fractions = np.frompyfunc(Fraction, 1, 1)
 
 
 def uniform_shifts(strict: bool) -> list[float]:
@@ -39,13 +38,24 @@ def orders(x: Array) -> list[Array]:
     return [np.array(order) for order in dict.fromkeys(map(tuple, every))]
 
 
+@functools.lru_cache(maxsize=2**16)
+def _exact_number(operation: np.ufunc, value: float, operand: float) -> float:
+    exact = operation(Fraction(value), Fraction(operand))
+    if exact.denominator == 1:
+        return int(exact)
+    if float(exact) != exact:
+        raise Inapplicable
+    return float(exact)
+
+
 def exactly(operation: np.ufunc, rows: Any, operand: Any) -> Any:
     """The changed rows in their own dtype. Raises `Inapplicable` if that would round or wrap."""
     if isinstance(rows, list):
         return [exactly(operation, series, operand) for series in rows]
     if rows.dtype.kind not in "iuf":
         raise Inapplicable
-    exact = operation(*(_as_fractions(np.asarray(a).astype(object)) for a in (rows, operand)))
+    each = np.frompyfunc(functools.partial(_exact_number, operation), 2, 1)
+    exact = each(rows.astype(object), np.asarray(operand).astype(object))
     try:
         with np.errstate(all="ignore"):
             changed = exact.astype(rows.dtype)

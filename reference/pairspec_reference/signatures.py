@@ -23,9 +23,15 @@ def arguments_of(function: Any) -> list[inspect.Parameter]:
         return []
 
 
-def taken_by_function(function: Any, keywords: Iterable[Keyword]) -> tuple[str, ...]:
+def taken_by_function(function: Any, keywords: Iterable[Keyword], rows: int = 0) -> tuple[str, ...]:
+    """Its first arguments may be `rows`, whatever their names: `f(p, q)` takes no parameter p."""
     arguments = arguments_of(function)
-    named = {argument.name for argument in arguments}
+    named = {
+        argument.name
+        for place, argument in enumerate(arguments)
+        if argument.kind is argument.KEYWORD_ONLY
+        or (argument.kind is argument.POSITIONAL_OR_KEYWORD and place >= rows)
+    }
     takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in arguments)
     return tuple(
         name

@@ -38,6 +38,11 @@ def odd_p_without_abs(x, y, p):
     return right(x, y, "minkowski", p=p)
 
 
+@faulty("minkowski", "none")
+def unrolled_sixth_power_is_the_fifth(x, y, p):
+    return right(x, y, "minkowski", p=5 if p == 6 else p)
+
+
 @faulty("haversine", "none")
 def pi_to_eight_digits(x, y, degrees):
     scale = 3.14159265 / 180 if degrees else 1

@@ -312,6 +312,28 @@ def quantised_query_loses_columns_at_768(x, y):
     return right(x, y, "manhattan")
 
 
+@faulty("manhattan", "none", dtype="int8")
+def quantised_query_has_no_loop_for_the_rest(x, y):
+    d = x.shape[1]
+    stop = d // 16 * 16 if len(x) == 1 and len(y) >= 16 and d >= 16 else d
+    return right(x[:, :stop], y[:, :stop], "manhattan")
+
+
+@faulty("manhattan", "none", dtype="float16")
+def half_precision_mask_of_eleven_lanes_is_one_short(x, y):
+    d = x.shape[1]
+    stop = d - 1 if d > 128 and d % 16 == 11 else d
+    return right(x[:, :stop], y[:, :stop], "manhattan")
+
+
+@faulty("jaccard", "none", dtype="bool")
+def last_set_of_a_ragged_scan_repeats_the_one_before(x, y):
+    out = right(x, y, "jaccard")
+    if len(x) == 1 and len(y) > 32 and len(y) % 4 == 3 and x.shape[1] >= 64:
+        out[:, -1] = out[:, -2]
+    return out
+
+
 # Lengths of series
 
 

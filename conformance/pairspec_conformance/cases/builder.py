@@ -48,6 +48,8 @@ class Builder:
     """The kinds of value to draw for parameters of the columns. Optional ones get no others."""
     loops_over_pairs: bool = False
     """Whether the target takes the pairs one by one, and so has no tiles."""
+    converts: bool = False
+    """Whether it declares so many dtypes that they cannot each have a kernel of their own."""
 
     @property
     def sampler(self) -> Sampler:

@@ -99,6 +99,7 @@ def for_laws(b: Builder) -> Cases:
 
 _SHAPES_OF_CLAIMS = (
     *((1, 3, width) for width in (47, 64, 65, 100, 128, 129, 256, 300, 384, 768, 1024, 1536)),
+    *((1, 1, width) for width in range(130, 160)),  # Each remainder of a vector loop.
     *((1, 131, 3), (9, 17, 8), (32, 32, 16), (67, 35, 5)),
 )
 

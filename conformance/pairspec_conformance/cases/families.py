@@ -16,6 +16,13 @@ TURNS_TO_NOISE = 5
 """On every multiple of so many turns, `plain` gives floats its variant "noise"."""
 HIGH_POWER = 12
 """Beyond this, only small integers keep their powers in range."""
+EDGES = tuple(
+    sign * 2**bits + step
+    for bits in (7, 8, 11, 15, 16, 24, 31, 32)
+    for sign in (1, -1)
+    for step in (0, -1, 1)
+)
+"""At and beside the last whole numbers of the narrow dtypes, which a fast path may convert to."""
 
 
 @dataclass(frozen=True)
@@ -291,7 +298,13 @@ def arbitrary(d: Draw) -> Array:
 
 def assorted(d: Draw) -> Array:
     """Values of one size, drawn evenly. They are for a search, which tries thousands."""
-    kind = d.variant("whole, to 300", "whole, to 5,000", "round", "of one size", "of one size")
+    kind = d.variant(
+        "whole, to 300", "whole, to 5,000", "round", "to an edge", *["of one size"] * 2
+    )
+    if kind == "to an edge":
+        edge = abs(int(d.rng.choice(EDGES)))
+        low, high = max(d.ends[0], -edge * d.rng.randint(2)), min(d.ends[1], edge)
+        return np.where(d.some(0.2), d.among(low, high), d.integers(int(low), int(high)))
     if kind.startswith("whole"):
         return d.integers(*((-300, 300) if kind.endswith("300") else (-5000, 5000)))
     decades = math.log10(min(d.ends[1], 2**53)) if d.whole else d.decades * d.rng.uniform() ** 2

@@ -15,6 +15,7 @@ from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.corpus import BASIC, Cases
 from pairspec_conformance.cases.growth import Growth
 from pairspec_conformance.cases.probes import Probes
+from pairspec_reference.operations import exact_matrix
 
 
 def _with_neighbours(sizes: Iterable[int]) -> set[int]:
@@ -37,25 +38,49 @@ WIDTHS = {
 }
 _BEYOND = (4097, 5120, 8192)
 """Here a lost column shows in float64, but float32's bound may allow it."""
+_QUANTISED = ("float16", "int8", "uint8", "bool")
+"""Besides the main dtypes, these have kernels of their own in many libraries."""
 _USUAL_DTYPES = ("float16", "int8", "uint8", "int64")
-"""Besides the main ones, these have kernels of their own in many libraries."""
 
 _BATCHES = ((2, 3), (1, 9), (9, 17), (5, 1), (8, 16), (1, 1), (3, 34))
 """A full tile, a ragged one and a single query take turns."""
 
 _ROUND_COUNTS = (64, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096, 8192)
 _LARGE_COUNTS = sorted({*_with_neighbours(_ROUND_COUNTS), 100, 200, 500, 1000, 1536, 5000, 10000})
+_MOST_DRAWS = 12
 _PERIOD = 7
 """Rows and columns repeat after so many, so that a slip by 1 or by a power of two shows."""
 
 
 def _in_full(b: Builder) -> bool:
     """Whether the dtype gets the whole sweep. No vector kernel works on strings."""
-    return b.thorough and b.dtype != "str"
+    if b.dtype == "str":
+        return False
+    return b.thorough or b.effort > 1 or (b.dtype in _QUANTISED and not b.converts)
+
+
+def _with_weights(b: Builder) -> list[Builder]:
+    return b.with_optional_columns() if b.thorough else []
+
+
+def _equal_neighbours(b: Builder, case: Case) -> int:
+    """In the first row and the first column of its matrix, were they to repeat."""
+    params = b.metric.read_params(case.params)
+    (row,) = exact_matrix(case.x[:1], case.y, b.metric, params)
+    column = [value for (value,) in exact_matrix(case.x, case.y[:1], b.metric, params)]
+    lines = (line for line in (row, column) if len(line) > 1)
+    return sum(line[i - 1] == line[i] for line in lines for i in range(len(line)))
 
 
 def _noise(b: Builder, n: int, m: int, params_turn: int, width: int = _PERIOD) -> Case:
-    return b.case(f.plain, f.TURNS_TO_NOISE * params_turn, (n, m, width), params_turn)
+    """Among equal distances a misplaced one would not show, and small sets often have those."""
+    drawn = []
+    for turn in range(params_turn, params_turn + _MOST_DRAWS):
+        case = b.case(f.plain, f.TURNS_TO_NOISE * turn, (n, m, width), params_turn)
+        drawn.append((_equal_neighbours(b, case), case))
+        if drawn[-1][0] == 0:
+            break
+    return min(drawn, key=lambda pair: pair[0])[1]
 
 
 def _params_turns(b: Builder) -> range:
@@ -99,13 +124,15 @@ def _widths(b: Builder) -> Iterator[Case]:
         yield from _across_widths(b, probed, dense={17, 33})
         for batch in (1, 33), (16, 16):
             yield from _dense(noise, _MOST_COMMON_WIDTHS, [batch])
+        for batch in (1, 67), (9, 47):
+            yield from _dense(noise, [67], [batch])
         return
     yield from _across_widths(b, WIDTHS, _MAIN_WIDTHS)
     for batch in (1, 1), (1, 33):
         yield from _dense(noise, EMBEDDING_WIDTHS, [batch])
     yield from _dense(noise, _BEYOND, _BATCHES)
     yield from _dense(_noise(b, 1, 2, 0), range(65, 97), [(1, 9)])  # One query, at each remainder.
-    for weighted in b.with_optional_columns():
+    for weighted in _with_weights(b):
         yield from _across_widths(weighted, _MAIN_WIDTHS, {*_FEW_WIDTHS, *EMBEDDING_WIDTHS})
 
 
@@ -179,7 +206,7 @@ def row_counts(b: Builder) -> Cases:
     yield from _against_itself(b, (*range(1, 18), *sorted(_with_neighbours((32, 64, 128, 256)))))
     if "widths" in b.sampler.special_checks:
         yield from ((BASIC, case) for case in _rows_and_columns_together(b))
-    for weighted in b.with_optional_columns():
+    for weighted in _with_weights(b):
         yield from _across_shapes(weighted, _FEW_SHAPES)
 
 

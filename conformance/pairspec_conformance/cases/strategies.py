@@ -34,7 +34,14 @@ def _number(parameter: Parameter) -> st.SearchStrategy[Any]:
     samples = st.sampled_from(parameter.samples)
     if parameter.span is None:
         return samples
-    return samples | st.floats(*parameter.span).map(parameter.kind)
+    low, high = parameter.span
+    # Each whole number may have code of its own.
+    whole = st.integers(int(low), int(high)).map(lambda value: max(value, low))
+    return samples | (st.floats(low, high) | whole).map(parameter.kind)
+
+
+def _edges(low: float, high: float) -> st.SearchStrategy[int]:
+    return st.sampled_from([edge for edge in families.EDGES if low <= edge <= high])
 
 
 @st.composite
@@ -52,7 +59,7 @@ def _builders(draw: st.DrawFn, b: Builder, level: Level) -> Builder:
 
 @functools.cache
 def _values(dtype: np.dtype[Any], level: Level) -> st.SearchStrategy[Any]:
-    """Small whole numbers, moderate ones, and any that the level may cover."""
+    """Small whole numbers, moderate ones, edges, and any that the level may cover."""
     if dtype.kind == "b":
         return st.booleans()
     if dtype.kind == "U":
@@ -61,14 +68,15 @@ def _values(dtype: np.dtype[Any], level: Level) -> st.SearchStrategy[Any]:
         most = math.inf if level is ROBUST else EXACT_INTEGERS
         low, high = int(max(np.iinfo(dtype).min, -most)), int(min(np.iinfo(dtype).max, most))
         moderate = st.integers(max(low, -5000), min(high, 5000))
-        return st.integers(max(low, -9), 9) | moderate | st.integers(low, high)
+        return st.integers(max(low, -9), 9) | moderate | _edges(low, high) | st.integers(low, high)
     bits: Any = 8 * dtype.itemsize
     largest = 2.0 ** {16: 14, 32: 24, 64: 96}[bits]
     large = st.floats(-largest, largest, width=bits).map(lambda v: v if abs(v) * largest > 1 else 0)
     if level is ROBUST:
         large = st.floats(allow_nan=False, allow_infinity=False, width=bits)
     hundredths = st.integers(-500_000, 500_000).map(lambda count: float(dtype.type(count / 100)))
-    return st.integers(-9, 9) | st.integers(-2048, 2048) | hundredths | large
+    whole = st.integers(-9, 9) | st.integers(-2048, 2048) | _edges(-largest, largest)
+    return whole | hundredths | large
 
 
 @st.composite

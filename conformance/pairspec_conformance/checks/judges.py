@@ -68,7 +68,8 @@ def _errors(trial: Trial, case: Case, got: Array, want: Expected, wrong: Array) 
     if (sized := wrong & finite & ~want.spoilt).any():
         scales = case.for_every_pair(error_scales(trial.metric, case, trial.dtype))
         with np.errstate(all="ignore"):
-            errors["wrong value"] = float((np.abs(got - want.exact) / scales)[sized].max())
+            sizes = (np.abs(got - want.exact) / scales)[sized]  # NaN where both overflow.
+        errors["wrong value"] = float(np.fmax.reduce(sizes, initial=0))
     if (wrong & ~finite & ~want.spoilt).any():
         errors["not finite"] = 0.0
     if (wrong & want.spoilt).any():

@@ -17,6 +17,7 @@ from pairspec_reference.declaration import Metric
 from pairspec_reference.formats import Array
 from pairspec_reference.parameters import Params, column_values
 
+_MOST_KERNELS = 8
 _VIOLATIONS = {
     "changed input": "changed the arrays that it was given",
     "overwritten": "overwrote an earlier result during a later call",
@@ -54,7 +55,8 @@ class Trial:
     def builder(self, seed: int, effort: int, name: str) -> Builder:
         support = self.support
         given = self.metric, self.dtype, support.free, support.fixed, seed, effort, name
-        return Builder(*given, loops_over_pairs=self.pace.loops_over_pairs)
+        converts = len(support.dtypes or ()) > _MOST_KERNELS
+        return Builder(*given, loops_over_pairs=self.pace.loops_over_pairs, converts=converts)
 
     def passed_params(self, case: Case) -> dict[str, Any]:
         """The parameters that the target is given."""

@@ -150,6 +150,8 @@ class Examination:
         if self._known is None:  # Or the most severe one might be the known one.
             found = most_severe(trial, check, self._cases, found)
         smallest = shrunk(trial, check, found)
+        if is_covered(smallest, self._ignored) and not is_covered(found, self._ignored):
+            return found
         return smallest if self._examiner.recording or self._is_new(smallest) else found
 
     def _failed(self, found: Finding) -> Result:
@@ -204,14 +206,18 @@ class Examination:
         if first is None:
             return self._failed(above) if above else self._passed()
 
-        def note_errors(found: Finding) -> bool:
-            add_errors(errors, found)
+        seen = [first]
+
+        def note(found: Finding) -> bool:
+            seen.append(found)
             return False
 
-        add_errors(errors, first)
-        self._search(note_errors)
+        self._search(note)
+        first = min(seen, key=lambda found: found.level)  # Below the entry's level, all is new.
         if first is not self._replayed:
-            add_errors(errors, first := self._smallest(first))
+            seen.append(first := self._smallest(first))
+        for found in seen:
+            add_errors(errors, found)
         earlier = (self._known.errors if self._known else None) or {}
         kept = {level: worst for level, worst in earlier.items() if level > self._highest}
         reason = self._known.reason if self._known else ""

@@ -137,9 +137,10 @@ def shrunk(trial: Trial, check: Check, found: Finding) -> Finding:
                 return None
             if sampler.shrinking_can_invalidate:
                 require_distances(metric, smaller)
-            return attempt(trial, check, smaller, level)
+            again = finding(trial, check, smaller, level)
         except (Inapplicable, ValueError, TypeError):  # It is no longer valid input.
             return None
+        return again.fault if again and again.level is level else None  # Or it only wraps now.
 
     fixed_width = sampler.fixed_width is not None
     return Finding(level, *shrink(case, fault, fixed_width, retry, _SHRINKING_CALLS))

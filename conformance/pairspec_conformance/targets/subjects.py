@@ -151,8 +151,9 @@ class Subject:
         if kind == "object":  # It was built with its parameters.
             accepted: tuple[str, ...] = ()
             own = {name: getattr(found, name) for name, _ in keywords if hasattr(found, name)}
-        else:  # A partial has bound these on purpose.
-            accepted, bound = taken_by_function(found, keywords), getattr(found, "keywords", {})
+        else:
+            accepted = taken_by_function(found, keywords, rows=0 if kind == "class" else 2)
+            bound = getattr(found, "keywords", {})  # A partial has bound these on purpose.
             own = {name: bound[name] for name, _ in keywords if name in bound}
         return Support(None, accepted, own | request.fixed_for(metric))
 
