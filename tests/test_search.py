@@ -82,6 +82,17 @@ def test_it_passes_over_what_is_known(tmp_path):
     assert judged(unguarded_shortcut, known_failures=path, search=3).passed
 
 
+def test_it_says_why_a_failure_is_not_a_known_one(tmp_path):
+    def target(x, y):
+        return right(x, y) * (1 + 1e-9 + 1e-3 * (1700 < x.shape[1] < 1780))
+
+    path = tmp_path / "known.toml"
+    judged(target, known_failures=path, update_known_failures=True)
+    (result,) = judged(target, known_failures=path, search=120).failures
+    assert result.note == "No known failure covers its 'wrong value' of 0.001."
+    assert result.failure.case.shape[2] > 1700
+
+
 def test_it_hunts_for_broken_claims():
     def target(x, y):
         return right(x, y) + np.outer((x > 2000).any(1), np.ones(len(y)))

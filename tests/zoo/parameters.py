@@ -38,7 +38,7 @@ def odd_p_without_abs(x, y, p):
     return right(x, y, "minkowski", p=p)
 
 
-@faulty("minkowski", "none")
+@faulty("minkowski", "none", dtype="float64")
 def unrolled_sixth_power_is_the_fifth(x, y, p):
     return right(x, y, "minkowski", p=5 if p == 6 else p)
 

@@ -68,11 +68,12 @@ def formula(b: Builder) -> Cases:
         yield BASIC, b.case(f.plain, turn, shape)
     for order in b.sampler.more_formula_cases(b.thorough, b.effort):
         yield BASIC, b.case(*order)
-    # Under a high power, plain rows can all fall outside `basic`. These never do.
+    # Each value of a parameter meets rows on which it matters, as it does not in a single column.
     for turn in b.turns(b.variety(), 0):
-        case = b.case(f.ones_and_twos, turn, (1, 1, 4))
+        case = b.case(f.plain, f.TURNS_TO_NOISE * turn, (1, 1, 4), params_turn=turn)
         if b.metric.degree(b.metric.read_params(case.params)) > f.HIGH_POWER:
-            yield BASIC, case
+            case = b.case(f.ones_and_twos, turn, (1, 1, 4))  # Plain rows may be outside `basic`.
+        yield BASIC, case
 
 
 def degenerate(b: Builder) -> Cases:

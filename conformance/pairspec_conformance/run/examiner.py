@@ -15,7 +15,7 @@ from pairspec_conformance.checks.expected import has_degenerate_row, lowest_leve
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.run.causes import cause_of
 from pairspec_conformance.run.findings import Finding, attempt, findings, most_severe, shrunk
-from pairspec_conformance.run.known import Errors, Known, add_errors, is_covered
+from pairspec_conformance.run.known import Errors, Known, add_errors, uncovered
 from pairspec_conformance.run.results import Failure, Result, Status
 from pairspec_conformance.run.snippets import call_text, snippet
 from pairspec_reference.claims import Inapplicable
@@ -113,7 +113,7 @@ class Examination:
         builder = trial.builder(examiner.seed, 1, check.name)
 
         def is_of_interest(found: Finding) -> bool:
-            return not is_covered(found, self._ignored) and is_wanted(found)
+            return bool(uncovered(found, self._ignored)) and is_wanted(found)
 
         return search(
             trial, check, builder, examiner.level, self._deadline, self._judged, is_of_interest
@@ -121,6 +121,14 @@ class Examination:
 
     def _objection(self, found: Finding) -> str:
         return self._known.objection(found, self._replayed) if self._known else ""
+
+    def _beyond_others(self, found: Finding) -> str:
+        """Why a search did not pass over it."""
+        symptoms = uncovered(found, self._ignored) if self._ignored else {}
+        named = [
+            f"'{name}' of {error:.2g}" if error else f"'{name}'" for name, error in symptoms.items()
+        ]
+        return f"No known failure covers its {' and '.join(named)}." if named else ""
 
     def _is_new(self, found: Finding) -> bool:
         return self._known is None or bool(self._objection(found))
@@ -150,7 +158,7 @@ class Examination:
         if self._known is None:  # Or the most severe one might be the known one.
             found = most_severe(trial, check, self._cases, found)
         smallest = shrunk(trial, check, found)
-        if is_covered(smallest, self._ignored) and not is_covered(found, self._ignored):
+        if uncovered(found, self._ignored) and not uncovered(smallest, self._ignored):
             return found
         return smallest if self._examiner.recording or self._is_new(smallest) else found
 
@@ -170,7 +178,7 @@ class Examination:
         found = self._smallest(found)
         if convention and status is Status.CONVENTION:
             return self._result(status, found, convention[2])
-        return self._result(status, found, self._objection(found))
+        return self._result(status, found, self._objection(found) or self._beyond_others(found))
 
     def compare(self) -> Result:
         """The result, in the light of what is known."""

@@ -67,15 +67,16 @@ class Known:
         return ""
 
 
-def is_covered(found: Finding, records: Sequence[Errors]) -> bool:
-    """Whether each of its symptoms is recorded somewhere, up to its level and about as large."""
+def uncovered(found: Finding, records: Sequence[Errors]) -> dict[str, float]:
+    """Those of its symptoms that are recorded nowhere, up to its level and about as large."""
     recorded = [
         worst for errors in records for level, worst in errors.items() if level <= found.level
     ]
-    return all(
-        any(_excuses(worst, symptom, error) for worst in recorded)
+    return {
+        symptom: error
         for symptom, error in found.fault.errors.items()
-    )
+        if not any(_excuses(worst, symptom, error) for worst in recorded)
+    }
 
 
 def add_errors(errors: dict[Level, dict[str, float]], found: Finding) -> None:
