@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pairspec_conformance import check_laws
+from pairspec_conformance import CannotJudge, check_laws
 from zoo import differences, right
 
 
@@ -79,6 +79,12 @@ def test_true_claims_hold(dtype, seed):
     laws = ["permutation", "scale", "translation", "uniform_translation"]
     assert check_laws(three_halves, laws, dtype=dtype, seed=seed, isolate=False).passed
     assert check_laws(around_a_ring, laws[1:], dtype=dtype, seed=seed, isolate=False).passed
+
+
+def test_an_infinite_upper_limit_allows_no_error():
+    assert not check_laws(lopsided_on_many_rows, ["symmetry"], at_most=np.inf, isolate=False).passed
+    with pytest.raises(CannotJudge, match="above 0"):
+        check_laws(right, ["symmetry"], at_most=np.nan)
 
 
 def test_basic_allows_for_cancellation():

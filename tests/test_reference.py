@@ -43,6 +43,13 @@ def test_a_declared_law_holds(law_id):
     assert applied
 
 
+def test_half_a_circumference_is_in_range_at_any_radius():
+    for radius in range(1000, 1100):
+        params = {"degrees": True, "radius": radius}
+        half = reference.matrix([[0, 0]], [[0, 180]], "haversine", **params).item()
+        assert max(half, np.pi * radius) == METRICS["haversine"].range(params)[1]
+
+
 @pytest.mark.parametrize("law_id", [name for name, (_, law) in LAWS.items() if not law.holds])
 def test_a_counterexample_breaks_its_law(law_id):
     metric, law = LAWS[law_id]

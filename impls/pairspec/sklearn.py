@@ -62,7 +62,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             raise ValueError("give exactly one of n_neighbors and radius")
         measure = self._measure()
         metric = measure.record.metric
-        if metric.range(measure.params)[0] < 0:
+        if metric.least(measure.params) < 0:
             raise ValueError(
                 f"{metric.name} can be negative, and scikit-learn rejects a graph with negative "
                 "distances; use pairspec.nearest, or a metric such as cosine"

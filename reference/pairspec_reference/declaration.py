@@ -70,11 +70,15 @@ class Metric:
         """The stable id of one of this metric's laws."""
         return f"{self.name}.{law.name}"
 
+    def least(self, params: Params, dtype: DTypeLike = float) -> float:
+        """The lower end of its range."""
+        lows = (law.lowest(params, dtype) for law in self.laws if law.lowest and law.holds)
+        return max(lows, default=-math.inf)
+
     def range(self, params: Params, dtype: DTypeLike = float) -> tuple[float, float]:
         """The least and the greatest distance that its laws allow, in a result of this dtype."""
-        lows = [law.lowest(params, dtype) for law in self.laws if law.lowest and law.holds]
-        highs = [law.highest(params, dtype) for law in self.laws if law.highest and law.holds]
-        return max(lows, default=-math.inf), min(highs, default=math.inf)
+        highs = (law.highest(params, dtype) for law in self.laws if law.highest and law.holds)
+        return self.least(params, dtype), min(highs, default=math.inf)
 
     @property
     def keywords(self) -> tuple[Keyword, ...]:

@@ -1,8 +1,10 @@
 """The laws that metrics share. Each is stated in words, as a formula and as a claim to test."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from pairspec_reference.claims import (
     for_each,
     to_the_bit,
 )
+from pairspec_reference.exact import rounded
 from pairspec_reference.formats import Array
 from pairspec_reference.parameters import Params, column_values, for_columns
 
@@ -186,14 +189,18 @@ def scale(degree: int) -> Law:
     return Law("scale", words, f"d(cx, cy) = {factor}d(x, y)", claim)
 
 
-def upper_limit(words: str, formula: str, factors: Callable[[Params], Sequence[float]]) -> Law:
+def upper_limit(
+    words: str, formula: str, factors: Callable[[Params], Sequence[float | Fraction]]
+) -> Law:
     """The upper end of a metric's range, as a product."""
 
     def limit(params: Params, dtype: Any) -> float:
         # Rounded to the result's dtype: the product, or else its factors first.
+        whole = rounded(Fraction(math.prod(Fraction(factor) for factor in factors(params))))
+        floats = np.array(factors(params), float)
         with np.errstate(over="ignore", under="ignore"):
-            both = np.prod(factors(params), dtype=float), np.prod(np.array(factors(params), dtype))
-            return float(np.array(both).astype(dtype).max())
+            every = whole, floats.prod(), floats.astype(dtype).prod()
+            return float(np.array(every).astype(dtype).max())
 
     def claim(d: Distance, x: Any, y: Any) -> Claim:
         got = d(x, y)

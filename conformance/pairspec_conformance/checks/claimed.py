@@ -1,5 +1,6 @@
 """The checks of a distance that has no reference: the laws that it claims."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -46,8 +47,12 @@ def claim(claims: Sequence[str], at_most: float | None) -> Claimed:
         if name not in _LAWS:
             raise CannotJudge(unknown("law", name, _LAWS))
     claimed, bound = [_LAWS[name] for name in names], replace(bounds.SUM, shortcut=_cancels)
-    if at_most is not None:
-        claimed.append(laws.upper_limit(f"{at_most:g}", f"{at_most:g}", lambda params: [at_most]))
+    if at_most is not None and not at_most > 0:
+        raise CannotJudge(f"at_most must be above 0, not {at_most!r}")
+    if at_most is not None and at_most < math.inf:
+        claimed.append(
+            laws.upper_limit(f"{at_most:g}", f"{at_most:g}", lambda params: [float(at_most)])
+        )
         bound = replace(
             bound, relative=False, roundoffs=lambda k, p: bounds.SUM.roundoffs(k, p) * at_most
         )

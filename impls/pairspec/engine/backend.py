@@ -136,7 +136,7 @@ class Backend:
 
     def within(self, x: Any, y: Any, threshold: float, metric: str, **keywords: Any) -> "csr_array":
         job = self.read(x, y, metric, keywords)
-        require_threshold(threshold, job.metric.range(job.params)[0])
+        require_threshold(threshold, job.metric.least(job.params))
         return self.find_within(job, float(threshold))
 
     def dtw_path(self, a: Any, b: Any, **keywords: Any) -> tuple[float, list[tuple[int, int]]]:

@@ -74,7 +74,7 @@ def _search(shortlist: Shortlist, direct: Kernel, block: Block, k: int, entries:
     Candidates wait, and are thinned out by their scores, until the end or until ties pile up.
     """
     job, (rows, columns) = shortlist.job, block
-    height, lowest = rows.stop - rows.start, job.metric.range(job.params)[0]
+    height, lowest = rows.stop - rows.start, job.metric.least(job.params)
     found = Neighbours(np.full((height, k), np.nan), np.full((height, k), _NO_INDEX))
     waiting: list[tuple[Array, ...]] = []
     # A short first block sets a cutoff, beyond which most later scores fall at a glance.

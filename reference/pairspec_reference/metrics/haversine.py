@@ -10,6 +10,8 @@ from pairspec_reference.exact import Vector, fraction, mp, real
 from pairspec_reference.parameters import Parameter
 from pairspec_reference.spaces.places import DEGREES
 
+_PI = fraction(+mp.pi)
+
 
 def haversine(u: Vector, v: Vector, degrees: bool, radius: float) -> Fraction:
     def sin(angle: Fraction) -> Any:
@@ -47,7 +49,7 @@ METRIC = Metric(
     ),
     laws=(
         *laws.DISSIMILARITY,
-        laws.upper_limit("half a circumference", r"\pi r", lambda p: [math.pi, p["radius"]]),
+        laws.upper_limit("half a circumference", r"\pi r", lambda p: [_PI, p["radius"]]),
         laws.TRIANGLE,
         laws.IDENTITY.broken_by([[90, 0]], [[90, 45]], degrees=True),
     ),
