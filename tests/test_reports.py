@@ -54,7 +54,7 @@ def test_a_small_error_hides_no_gross_one():
         return zoo.right(x[:, :width], y[:, :width]).astype("float32").astype(float)
 
     report = check(target, "euclidean", dtype="float64", level="basic", isolate=False)
-    assert headings(report)[1:] == ["euclidean.widths"]
+    assert headings(report) == ["euclidean.formula", "euclidean.widths"]
     assert "a repeated call" not in str(report)
 
 

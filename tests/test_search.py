@@ -164,6 +164,7 @@ def test_what_pairs_draws_is_accepted(metric, options):
     [
         ({"metric": "correlation", "max_columns": 1}, "no input"),
         ({"metric": "cosine", "params": {"w": [1, 2]}}, "w cannot be fixed"),
+        ({"metric": "lp", "dtype": "float32", "params": {"p": 1500}}, "no input"),
         ({"metric": "cosin"}, "did you mean 'cosine'"),
         ({"metric": "cosine", "dtype": "str"}, "defined on numbers"),
         ({"metric": "cosine", "params": {"p": 2}}, "parameter to fix"),
@@ -172,9 +173,13 @@ def test_what_pairs_draws_is_accepted(metric, options):
         ({"metric": "dtw", "max_rows": 0}, "at least 1"),
         ({"metric": "dtw", "max_rows": 2.5}, "integers"),
         ({"metric": "dtw", "vary": 3}, "parameter to vary"),
-        ({"metric": "dtw", "params": [3]}, "a mapping"),
     ],
 )
 def test_pairs_names_what_is_wrong(arguments, cause):
-    with pytest.raises((ValueError, TypeError), match=cause):
+    with pytest.raises(ValueError, match=cause):
         pairs(**arguments)
+
+
+def test_pairs_takes_params_as_a_mapping():
+    with pytest.raises(TypeError, match="a mapping"):
+        pairs("dtw", params=[3])

@@ -41,6 +41,7 @@ _BEYOND = (4097, 5120, 8192)
 _QUANTISED = ("float16", "int8", "uint8", "bool")
 """Besides the main dtypes, these have kernels of their own in many libraries."""
 _USUAL_DTYPES = ("float16", "int8", "uint8", "int64")
+"""Where these do not get the whole sweep, they still get more widths than the rest."""
 
 _BATCHES = ((2, 3), (1, 9), (9, 17), (5, 1), (8, 16), (1, 1), (3, 34))
 """A full tile, a ragged one and a single query take turns."""
@@ -48,6 +49,7 @@ _BATCHES = ((2, 3), (1, 9), (9, 17), (5, 1), (8, 16), (1, 1), (3, 34))
 _ROUND_COUNTS = (64, 128, 192, 256, 384, 512, 768, 1024, 2048, 4096, 8192)
 _LARGE_COUNTS = sorted({*_with_neighbours(_ROUND_COUNTS), 100, 200, 500, 1000, 1536, 5000, 10000})
 _MOST_DRAWS = 12
+"""In search of rows whose neighbouring distances differ."""
 _PERIOD = 7
 """Rows and columns repeat after so many, so that a slip by 1 or by a power of two shows."""
 

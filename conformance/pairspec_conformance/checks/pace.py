@@ -49,7 +49,7 @@ class Pace:
 
 
 def _lines_for_each_pair(link: Link, call_for: Callable[[Case], Call], case: Case) -> float:
-    """Of Python. A target that fails here runs none; the checks will find that, and say more."""
+    """Lines of Python, or 0 if the target dies: the checks will find that, and say more."""
     calls = (call_for(replace(case, growth=Growth(side, side))) for side in (8, 24))
     try:
         few, many = (link.call(replace(call, watch="lines")).lines for call in calls)

@@ -18,6 +18,7 @@ from pairspec_reference.formats import Array
 from pairspec_reference.parameters import Params, column_values
 
 _MOST_KERNELS = 8
+"""A target that declares more dtypes is taken to convert them."""
 _VIOLATIONS = {
     "changed input": "changed the arrays that it was given",
     "overwritten": "overwrote an earlier result during a later call",

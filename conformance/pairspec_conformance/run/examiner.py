@@ -214,19 +214,21 @@ class Examination:
         if first is None:
             return self._failed(above) if above else self._passed()
 
-        seen = [first]
+        lowest = first  # It gives the entry its level, below which every failure is new.
 
         def note(found: Finding) -> bool:
-            seen.append(found)
+            nonlocal lowest
+            add_errors(errors, found)
+            if found.level < lowest.level:
+                lowest = found
             return False
 
+        add_errors(errors, first)
         self._search(note)
-        first = min(seen, key=lambda found: found.level)  # Below the entry's level, all is new.
-        if first is not self._replayed:
-            seen.append(first := self._smallest(first))
-        for found in seen:
-            add_errors(errors, found)
+        if lowest is not self._replayed:
+            lowest = self._smallest(lowest)
+            add_errors(errors, lowest)
         earlier = (self._known.errors if self._known else None) or {}
         kept = {level: worst for level, worst in earlier.items() if level > self._highest}
         reason = self._known.reason if self._known else ""
-        return replace(self._result(Status.KNOWN, first, reason), errors={**kept, **errors})
+        return replace(self._result(Status.KNOWN, lowest, reason), errors={**kept, **errors})
