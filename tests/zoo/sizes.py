@@ -334,6 +334,14 @@ def last_set_of_a_ragged_scan_repeats_the_one_before(x, y):
     return out
 
 
+@faulty("cosine", "none", dtype="float32")
+def corner_of_the_last_whole_panel_is_stale(x, y):
+    out = right(x, y, "cosine")
+    if min(len(x), len(y)) > 64 and len(y) % 32 == 0 and x.shape[1] >= 64:
+        out[-1, -1] = out[-1, -2]
+    return out
+
+
 # Lengths of series
 
 

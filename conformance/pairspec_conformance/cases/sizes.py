@@ -169,6 +169,7 @@ def _rows_and_columns_together(b: Builder) -> Iterator[Case]:
     counts = 1, 5, 32, 47
     shapes = [*itertools.product(counts, counts, (3, 16, 67, 256))]
     shapes += [(1, 47, 1031), (47, 1, 1031), (33, 35, 1031), (32, 32, 768), (16, 32, 1536)]
+    shapes += [(96, 96, 64), (99, 128, 67), (128, 99, 64)]  # Past a tile of 64 on every side.
     for few, many, width in (
         (1, 2053, 67),
         (5, 2053, 131),
