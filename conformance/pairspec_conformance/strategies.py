@@ -57,6 +57,7 @@ def pairs(
     """Valid input `(x, y, params)` for a metric: two batches of rows, and its keyword arguments.
 
     Values are drawn one by one, or from the kinds of input that the harness aims at known faults.
+    For a metric that takes missing values, floats may be NaN.
     Series may also have channels, as (series, time, channels), or be a list of unequal lengths.
 
     Args:
@@ -89,7 +90,7 @@ def pairs(
             raise ValueError(unknown("parameter to vary", str(key), names))
     free = tuple(p.name for p in found.parameters if p.required or p.name in varied)
     builder = Builder(found, name, free, fixed, seed=0, effort=1, name="pairs")
-    simplest = builder.case(ones_and_twos, 0, (1, 1, min(max_columns, 2)))
+    simplest = builder.case(ones_and_twos, 0, (1, 1, min(max_columns, 4)))
     if lowest_level(found, simplest) > highest:
         raise ValueError(f"with these options, no input to {found.name} is within level {highest}")
     drawn = small_cases(builder, highest, int(max_rows), int(max_columns))

@@ -4,25 +4,40 @@ import importlib
 from typing import TYPE_CHECKING
 
 from pairspec.distances import (
+    BrayCurtisDistance,
+    CanberraDistance,
     ChebyshevDistance,
     CorrelationDistance,
     CosineDistance,
     DiceDistance,
     DTWDistance,
     EuclideanDistance,
+    GowerDistance,
     HammingDistance,
     HaversineDistance,
     JaccardDistance,
+    JensenShannonDistance,
+    MahalanobisDistance,
     ManhattanDistance,
     MinkowskiDistance,
+    NanCorrelationDistance,
+    NanEuclideanDistance,
     NegativeInnerProductDistance,
+    RogersTanimotoDistance,
+    RussellRaoDistance,
+    SEuclideanDistance,
+    SokalSneathDistance,
     SqEuclideanDistance,
+    TanimotoDistance,
+    YuleDistance,
 )
 from pairspec.factory import BaseDistance, DistanceFactory
 from pairspec.functions import cdist, distance, dtw_path, nearest, paired, pdist, within
 
 __all__ = [
     "BaseDistance",
+    "BrayCurtisDistance",
+    "CanberraDistance",
     "ChebyshevDistance",
     "CorrelationDistance",
     "CosineDistance",
@@ -30,13 +45,24 @@ __all__ = [
     "DiceDistance",
     "DistanceFactory",
     "EuclideanDistance",
+    "GowerDistance",
     "HammingDistance",
     "HaversineDistance",
     "JaccardDistance",
+    "JensenShannonDistance",
+    "MahalanobisDistance",
     "ManhattanDistance",
     "MinkowskiDistance",
+    "NanCorrelationDistance",
+    "NanEuclideanDistance",
     "NegativeInnerProductDistance",
+    "RogersTanimotoDistance",
+    "RussellRaoDistance",
+    "SEuclideanDistance",
+    "SokalSneathDistance",
     "SqEuclideanDistance",
+    "TanimotoDistance",
+    "YuleDistance",
     "cdist",
     "distance",
     "dtw_path",
@@ -46,7 +72,7 @@ __all__ = [
     "within",
 ]
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # A type checker must not see `__getattr__`, or it would accept any misspelt name.
 if TYPE_CHECKING:

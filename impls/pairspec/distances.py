@@ -92,6 +92,28 @@ class MinkowskiDistance(MetricDistance, metric="minkowski"):
         super().__init__(p=p, **_if_given(w=w), **execution)
 
 
+class SEuclideanDistance(MetricDistance, metric="seuclidean"):
+    """The Euclidean distance, with each column in units of its standard deviation."""
+
+    V: Data | None = None
+
+    def __init__(self, V: Data | None = None, **execution: Unpack[Execution]) -> None:
+        super().__init__(**_if_given(V=V), **execution)
+
+
+class MahalanobisDistance(MetricDistance, metric="mahalanobis"):
+    """The Euclidean distance, once the columns are decorrelated and standardised."""
+
+    VI: Data | None = None
+
+    def __init__(self, VI: Data | None = None, **execution: Unpack[Execution]) -> None:
+        super().__init__(**_if_given(VI=VI), **execution)
+
+
+class CanberraDistance(_Weighted, metric="canberra"):
+    """The summed differences, each relative to the size of its two values."""
+
+
 class NegativeInnerProductDistance(_Plain, metric="negative_inner_product"):
     """Minus the inner product, so that the best match is the nearest."""
 
@@ -104,16 +126,74 @@ class CorrelationDistance(_Weighted, metric="correlation"):
     """One minus Pearson's correlation: the cosine distance of the rows less their means."""
 
 
+class BrayCurtisDistance(_Weighted, metric="braycurtis"):
+    """The share of the total abundance of two samples that they do not have in common."""
+
+
+class TanimotoDistance(_Plain, metric="tanimoto"):
+    """One minus the summed minima over the summed maxima: Jaccard for counts."""
+
+
+class JensenShannonDistance(MetricDistance, metric="jensenshannon"):
+    """The root of the Jensen-Shannon divergence of the rows divided by their sums."""
+
+    base: float | None = None
+
+    def __init__(self, base: float | None = None, **execution: Unpack[Execution]) -> None:
+        super().__init__(**_if_given(base=base), **execution)
+
+
 class HammingDistance(_Weighted, metric="hamming"):
     """The fraction of coordinates that differ."""
 
 
-class JaccardDistance(_Plain, metric="jaccard"):
+class JaccardDistance(_Weighted, metric="jaccard"):
     """The share of the union of two sets that is not in both."""
 
 
-class DiceDistance(_Plain, metric="dice"):
+class DiceDistance(_Weighted, metric="dice"):
     """One minus the overlap of two sets over their mean size."""
+
+
+class RogersTanimotoDistance(_Weighted, metric="rogerstanimoto"):
+    """The share of the columns in which two sets disagree, with each of those counted twice."""
+
+
+class RussellRaoDistance(_Weighted, metric="russellrao"):
+    """The share of all columns that are not members of both sets."""
+
+
+class SokalSneathDistance(_Weighted, metric="sokalsneath"):
+    """The Jaccard distance, with the members of just one set counted twice."""
+
+
+class YuleDistance(_Weighted, metric="yule"):
+    """One minus Yule's Q, the association of two sets in their two-by-two table."""
+
+
+class NanEuclideanDistance(_Plain, metric="nan_euclidean"):
+    """The Euclidean distance over the columns that both rows have, scaled up to all."""
+
+
+class NanCorrelationDistance(MetricDistance, metric="nan_correlation"):
+    """One minus Pearson's correlation over the columns that both rows have."""
+
+    min_shared: int | None = None
+
+    def __init__(self, min_shared: int | None = None, **execution: Unpack[Execution]) -> None:
+        super().__init__(**_if_given(min_shared=min_shared), **execution)
+
+
+class GowerDistance(MetricDistance, metric="gower"):
+    """The mean difference over numbers and categories, each on a scale of 0 to 1."""
+
+    ranges: Data | None = None
+    w: Data | None = None
+
+    def __init__(
+        self, ranges: Data | None = None, w: Data | None = None, **execution: Unpack[Execution]
+    ) -> None:
+        super().__init__(**_if_given(ranges=ranges, w=w), **execution)
 
 
 class HaversineDistance(MetricDistance, metric="haversine"):

@@ -98,7 +98,8 @@ def cdist(
         out: An array to write to, of the result's shape and dtype. It may be memory-mapped.
         workers: The most threads to use. By default, one for each core.
         progress: Whether to show a progress bar on standard error.
-        **params: The metric's parameters, and for `dtw` also `channels_first`.
+        **params: The metric's parameters, and for `dtw` also `channels_first`. If y is omitted,
+            `V`, `VI` and `ranges` may be too, and are then estimated from x.
 
     Returns:
         An n × m array: float32 if both inputs are float32, float16 or bfloat16, else float64. It
@@ -254,7 +255,8 @@ def nearest(
     arguments are those of [`cdist`][pairspec.cdist].
 
     Returns:
-        The distances and the indices into y, both n × k: nearest first, ties by index.
+        The distances and the indices into y, both n × k: nearest first, ties by index. Rows
+            at infinity come last.
     """
     _refuse_a_number(y, "k")
     return _backend(backend, x, y).nearest(
@@ -311,7 +313,10 @@ def dtw_path(
 def _list_of_metrics() -> str:
     lines = []
     for name, metric in METRICS.items():
-        arguments = [p.name if p.required else f"{p.name}={p.default}" for p in metric.parameters]
+        optional = [*(p for p in metric.parameters if not p.required), *metric.to_be_estimated({})]
+        arguments = [
+            f"{p.name}={p.default}" if p in optional else p.name for p in metric.parameters
+        ]
         arguments += [f"{option}=None" for option in RECORDS[name].form.options]
         aliases = "".join(f", or {alias}" for alias in metric.aliases)
         lines += [f"{name}({', '.join(arguments)}){aliases}", f"    {metric.summary}"]

@@ -74,12 +74,12 @@ def _whole_rows(array: Any, most: int) -> Any:
 
 
 def _stand_in(array: Any) -> Array:
-    """One row of zeros, on which all that needs no values can be checked at once."""
+    """One row of ones, on which all that needs no values can be checked at once."""
     if array.ndim == 1 and array.dtype == object:  # A column of vectors: only a cell has a width.
         return cast(Array, array[:1].compute())
     if array.ndim < 2:  # It will be refused, and the message should show its real shape.
         return np.broadcast_to(np.zeros((), array.dtype), array.shape)
-    return np.zeros((1, *array.shape[1:]), array.dtype)
+    return np.ones((1, *array.shape[1:]), array.dtype)
 
 
 def _as_dask(table: Table, measure: Measure) -> Any:
@@ -106,6 +106,8 @@ class Lazy:
         if keywords.pop("out", None) is not None or keywords.pop("progress", False):
             raise TypeError("out and progress do not apply to Dask arrays; use Dask's own")
         measure = find_backend(self.backend).measure(metric, keywords)
+        if y is None and measure.to_be_estimated:  # From all rows at once, never chunk by chunk.
+            measure = measure.fitted_to(measure.read(x, "x"))
         arrays, tables = [], []
         for argument, data in [("x", x)] if y is None else [("x", x), ("y", y)]:
             if isinstance(data, da.Array):

@@ -18,9 +18,19 @@ from pairspec.engine.measure import Measure
 from pairspec.engine.nearest import require_k
 from pairspec.engine.within import require_threshold
 from pairspec.rows.table import Table
+from pairspec_reference.catalogue import find_metric
 
-_FORMAT = 2
-"""Of a pickled transformer. Version 1 kept neither column names nor how series were laid out."""
+_FORMAT = 3
+"""Of a pickled transformer. Version 2 added column names and the layout of series; 3, estimates."""
+
+
+def _without_infinities(graph: csr_matrix) -> csr_matrix:
+    """Scikit-learn rejects them, and rows that cannot be compared are no neighbours."""
+    kept = graph.data < np.inf
+    if kept.all():
+        return graph
+    starts = np.concatenate([[0], np.cumsum(kept)])[graph.indptr]
+    return csr_matrix((graph.data[kept], graph.indices[kept], starts), shape=graph.shape)
 
 
 class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -28,13 +38,15 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
     Give exactly one of `n_neighbors` and `radius`. There is no default, because a graph of k
     neighbours silently gives DBSCAN the wrong clusters. As in scikit-learn, each row is sorted by
-    distance, a fitted row is its own neighbour, and so one extra neighbour is stored.
+    distance, a fitted row is its own neighbour, and so one extra neighbour is stored. Rows at
+    infinity are left out.
 
     Args:
         n_neighbors: For estimators that ask by count, such as `KNeighborsClassifier`.
         radius: For those that ask by distance, such as `DBSCAN`. It must be at least their `eps`.
         metric: A metric's name or alias. Its distances must not be negative.
-        metric_params: The metric's parameters, and for DTW also `channels_first`.
+        metric_params: The metric's parameters, and for DTW also `channels_first`. `V`, `VI` and
+            `ranges` are estimated from the fitted rows if they are left out.
         backend: As for [`cdist`][pairspec.cdist].
         workers: As for [`cdist`][pairspec.cdist].
     """
@@ -60,7 +72,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         """Remember the rows, or for DTW the series, among which neighbours are looked for."""
         if (self.n_neighbors is None) == (self.radius is None):
             raise ValueError("give exactly one of n_neighbors and radius")
-        measure = self._measure()
+        measure = self._measure({})
         metric = measure.record.metric
         if metric.least(measure.params) < 0:
             raise ValueError(
@@ -73,7 +85,9 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             require_k(self.n_neighbors, 0, 0, itself=False, name="n_neighbors")
         table = self._read(X, measure, reset=True)
         with self._as_scikit_learn_words_it(X, measure):
-            measure.job(None, measure.prepare(table)).require_finite()
+            fitted = measure.fitted_to(table)
+            fitted.job(None, fitted.prepare(table)).require_finite()
+        self.estimates_ = {p.name: fitted.params[p.name] for p in measure.to_be_estimated}
         self.rows_ = table.plain()
         self.names_: dict[str, Any] = table.all_names()
         self.reading_options_ = dict(measure.settled(table).options)
@@ -97,13 +111,14 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
                 graph.data[start:stop] = graph.data[order]
                 graph.indices[start:stop] = graph.indices[order]
             parts = graph.data, graph.indices, graph.indptr
-        return csr_matrix(parts, shape=job.shape)
+        return _without_infinities(csr_matrix(parts, shape=job.shape))
 
-    def _measure(self) -> Measure:
-        return find_backend(self.backend).measure(self.metric, self.metric_params or {})
+    def _measure(self, estimates: dict[str, Any]) -> Measure:
+        params = {**(self.metric_params or {}), **estimates}
+        return find_backend(self.backend).measure(self.metric, params)
 
     def _job(self, X: Data) -> Job:
-        measure = self._measure()
+        measure = self._measure(self.estimates_)
         options = {name: self.reading_options_.get(name, False) for name in measure.options}
         measure = replace(measure, options=options)
         fitted = measure.for_plain_rows().read(self.rows_, "the fitted rows")
@@ -130,7 +145,11 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             yield
         except (TypeError, ValueError):
             form, space = measure.record.form, measure.record.metric.space
-            if type(X) is np.ndarray and form.is_tabular and not space.takes_text:
+            if (
+                type(X) is np.ndarray
+                and form.is_tabular
+                and not (space.takes_text or space.takes_missing)
+            ):
                 check_array(X, estimator=self, input_name="X")
             raise
 
@@ -150,9 +169,13 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
                 "names_": {} if names is None else {"names": tuple(names)},
                 "reading_options_": {},
             }
+        if version < 3 and "rows_" in state:
+            state["estimates_"] = {}
         super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        with contextlib.suppress(TypeError, ValueError):  # `fit` refuses an unknown metric.
+            tags.input_tags.allow_nan = find_metric(self.metric).space.takes_missing
         return tags

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pairspec_reference.formats import Batch, Floats
-from pairspec_reference.parameters import Params
+from pairspec_reference.parameters import WEIGHTS, Params
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,21 @@ class Bound:
     reason: str
     size: Callable[..., Fraction] | None = None
     """For an absolute error that grows with the rows: its unit. It is called as a definition is."""
+    on_the_square: bool = False
+    """Whether the absolute error is allowed on the square of the distance, and of its `size`."""
     shortcut: Callable[[Batch, Batch, Params], Shortcut | None] = lambda x, y, params: None
+
+    @property
+    def kind(self) -> str:
+        if self.relative:
+            return "relative error"
+        return "absolute error of the square" if self.on_the_square else "absolute error"
 
 
 def by_product(x: Batch, y: Batch, weights: Floats | None, power: float) -> Shortcut:
     """‖x‖² + ‖y‖² − 2⟨x, y⟩, which is this power of the distance."""
     factors = 1 if weights is None else weights
-    squared_norms = [(factors * np.square(np.asarray(rows, float))).sum(1) for rows in (x, y)]
+    squared_norms = [np.nansum(factors * np.square(np.asarray(rows, float)), 1) for rows in (x, y)]
     return Shortcut(power, np.add.outer(*squared_norms))
 
 
@@ -63,10 +71,19 @@ ANGLE = Bound(
     "a value of up to 2.",
 )
 
+RATIO_OF_SUMS = Bound(
+    relative=True,
+    formula=r"4\,(k + 4)\,u",
+    roundoffs=lambda k, params: 4 * (k + 4),
+    reason="Neither sum has a negative term, so each is within (k + 4) u, and their errors add up "
+    "in the quotient. The factor 2 beyond that covers errors of errors on long rows.",
+)
+
 RATIO_OF_COUNTS = Bound(
     relative=False,
-    formula=r"4\,u",
-    roundoffs=lambda k, params: 4,
+    formula=r"4\,u \text{, or with weights } (2k + 4)\,u",
+    roundoffs=lambda k, params: 4 if params[WEIGHTS.name] is None else 2 * k + 4,
     reason="The counts are exact. A division, or a reciprocal and a product, and perhaps a "
-    "subtraction from 1 each round a value of at most 1.",
+    "subtraction from 1 each round a value of at most 1. Weights turn the counts into sums, each "
+    "of which errs by at most k u of itself.",
 )

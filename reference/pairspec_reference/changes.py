@@ -40,6 +40,8 @@ def orders(x: Array) -> list[Array]:
 
 @functools.lru_cache(maxsize=2**16)
 def _exact_number(operation: np.ufunc, value: float, operand: float) -> float:
+    if value != value:  # A missing value stays missing.
+        return value
     exact = operation(Fraction(value), Fraction(operand))
     if exact.denominator == 1:
         return int(exact)
@@ -55,12 +57,13 @@ def exactly(operation: np.ufunc, rows: Any, operand: Any) -> Any:
     if rows.dtype.kind not in "iuf":
         raise Inapplicable
     each = np.frompyfunc(functools.partial(_exact_number, operation), 2, 1)
-    exact = each(rows.astype(object), np.asarray(operand).astype(object))
     try:
         with np.errstate(all="ignore"):
+            exact = each(rows.astype(object), np.asarray(operand).astype(object))
             changed = exact.astype(rows.dtype)
     except OverflowError:
         raise Inapplicable from None
-    if changed.tolist() != exact.tolist():
+    present = rows == rows
+    if changed[present].tolist() != exact[present].tolist():
         raise Inapplicable
     return changed

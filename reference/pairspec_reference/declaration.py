@@ -7,13 +7,13 @@ is symmetric and that its diagonal is 0 are laws, which a metric has or lacks.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from pairspec_reference.bounds import Bound
+from pairspec_reference.exact import Exact
 from pairspec_reference.formats import Array
 from pairspec_reference.laws import SYMMETRY, ZERO_DIAGONAL, Law
 from pairspec_reference.names import unknown
@@ -30,7 +30,7 @@ class Metric:
     summary: str
     formula: str
     """In LaTeX."""
-    definition: Callable[..., Fraction]
+    definition: Callable[..., Exact]
     space: Space
     bound: Bound
     laws: tuple[Law, ...]
@@ -51,6 +51,8 @@ class Metric:
     # What follows from the above. Every call of the library asks, so it is worked out once.
     is_symmetric: bool = field(init=False)
     has_zero_diagonal: bool = field(init=False)
+    equal_rows_are_at_zero: bool = field(init=False)
+    """Unlike a zero diagonal, this allows for rows with too few values to be compared at all."""
     number_parameters: list[Parameter] = field(init=False)
     column_parameters: list[ColumnParameter] = field(init=False)
 
@@ -58,6 +60,9 @@ class Metric:
         vars(self).update(
             is_symmetric=any(law is SYMMETRY for law in self.laws),
             has_zero_diagonal=any(law is ZERO_DIAGONAL for law in self.laws),
+            equal_rows_are_at_zero=any(
+                law.name == ZERO_DIAGONAL.name and law.holds for law in self.laws
+            ),
             number_parameters=[p for p in self.parameters if isinstance(p, Parameter)],
             column_parameters=[p for p in self.parameters if isinstance(p, ColumnParameter)],
         )
@@ -76,7 +81,7 @@ class Metric:
         return max(lows, default=-math.inf)
 
     def range(self, params: Params, dtype: DTypeLike = float) -> tuple[float, float]:
-        """The least and the greatest distance that its laws allow, in a result of this dtype."""
+        """The least and the greatest that its laws allow of rows that can be compared."""
         highs = (law.highest(params, dtype) for law in self.laws if law.highest and law.holds)
         return self.least(params, dtype), min(highs, default=math.inf)
 
@@ -84,14 +89,26 @@ class Metric:
     def keywords(self) -> tuple[Keyword, ...]:
         return tuple(Keyword(p.name, isinstance(p, ColumnParameter)) for p in self.parameters)
 
-    def read_params(self, given: Params) -> dict[str, Any]:
-        """Every parameter, validated, with the defaults filled in."""
+    def to_be_estimated(self, params: Params) -> list[ColumnParameter]:
+        """The parameters that were left out, and that one set of rows can supply."""
+        return [p for p in self.column_parameters if p.estimate and params.get(p.name) is None]
+
+    def read_params(self, given: Params, may_estimate: bool = False) -> dict[str, Any]:
+        """Every parameter, validated, with the defaults filled in. One to be estimated is None."""
         names = [parameter.name for parameter in self.parameters]
         for name in given:
             if name not in names:
                 raise TypeError(unknown(f"{self.name} parameter", name, names))
-        params = {}
-        for parameter in self.parameters:
+        params: dict[str, Any] = {}
+        for left_out in self.to_be_estimated(given):
+            if not may_estimate:
+                raise TypeError(
+                    f"with two inputs, {self.name} requires the parameter {left_out.name}: "
+                    f"{left_out.meaning}. It is estimated only where y is omitted, since the "
+                    "distance of a pair would otherwise depend on its batch"
+                )
+            params[left_out.name] = None
+        for parameter in (p for p in self.parameters if p.name not in params):
             if parameter.required and parameter.name not in given:
                 raise TypeError(
                     f"{self.name} requires the parameter {parameter.name}: {parameter.meaning}"

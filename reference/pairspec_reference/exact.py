@@ -1,11 +1,12 @@
 """The arithmetic of the definitions: fractions, with mpmath where a value is irrational."""
 
 import functools
+import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import mpmath
 
@@ -13,6 +14,8 @@ Vector = Sequence[Any]
 Weights = Vector | None
 """None stands for a weight of 1 on every column."""
 Term = Callable[..., Fraction | int]
+Exact = Fraction | float
+"""A distance before rounding. The only float is infinity, for rows that cannot be compared."""
 
 # Enough bits for 1 − √q to be right down to the smallest subnormal.
 _ROOT_BITS = 1200
@@ -54,9 +57,59 @@ def largest(term: Term, *rows: Vector, weights: Weights = None) -> Fraction:
     return Fraction(max(term(*column) for _, column in _distinct_columns(rows, weights)))
 
 
-def members(u: Vector) -> set[int]:
-    """The set that a vector stands for: the positions of its non-zero coordinates."""
-    return {i for i, a in enumerate(u) if a != 0}
+class Counts(NamedTuple):
+    """How many columns are members of both sets, of one only, and of neither; or their weight."""
+
+    both: Fraction
+    only_u: Fraction
+    only_v: Fraction
+    neither: Fraction
+
+
+def counts(u: Vector, v: Vector, w: Weights) -> Counts:
+    """A vector stands for the set of the columns in which it is not 0."""
+    kinds = [(a != 0, b != 0) for a, b in zip(u, v, strict=True)]
+    weights: dict[tuple[bool, bool], Fraction | int]
+    weights = {(True, True): 0, (True, False): 0, (False, True): 0, (False, False): 0}
+    for (kind, weight), count in Counter(zip(kinds, w or [1] * len(u), strict=True)).items():
+        weights[kind] += count * (_as_fraction(weight) if w else 1)
+    return Counts(*map(Fraction, weights.values()))
+
+
+def ratio(above: Fraction, below: Fraction) -> Fraction:
+    """The quotient, with 0 for 0/0."""
+    return above / below if above else Fraction(0)
+
+
+def log(q: Fraction) -> Fraction:
+    """ln q. Near 1 it has bits enough for a sum of logarithms that cancels to (q − 1)²."""
+    if q < 1:
+        return -log(1 / q)
+    lost_bits = max(0, q.denominator.bit_length() - (q.numerator - q.denominator).bit_length())
+    context = _context(200 + 64 * (lost_bits // 32))
+    return fraction(context.log(context.fdiv(q.numerator, q.denominator)))
+
+
+def quadratic_form(matrix: Sequence[Vector], z: Vector, term: Term) -> Fraction:
+    """Σᵢ Σⱼ term(zᵢ · Mᵢⱼ · zⱼ)."""
+    scale = math.lcm(*(Fraction(value).denominator for value in z))
+    whole = [int(value * scale) for value in z]  # Integers are much quicker to tell apart.
+    lines = Counter(zip(whole, map(tuple, matrix), strict=True))
+    sums = (
+        count * total(lambda m, b, a=a: term(m * (a * b.numerator)), line, whole)
+        for (a, line), count in lines.items()
+    )
+    return sum(sums, Fraction(0)) / scale**2
+
+
+def differences(u: Vector, v: Vector) -> list[Fraction]:
+    return [_as_fraction(a) - _as_fraction(b) for a, b in zip(u, v, strict=True)]
+
+
+def shared(u: Vector, v: Vector, *others: Vector) -> list[list[Any]]:
+    """Each of the rows, in those columns only where neither u nor v is missing."""
+    present = [a is not None and b is not None for a, b in zip(u, v, strict=True)]
+    return [list(itertools.compress(row, present)) for row in (u, v, *others)]
 
 
 def sqrt(q: Fraction) -> Fraction:
@@ -122,7 +175,7 @@ def fraction(x: Any) -> Fraction:
     return int(mantissa) * Fraction(2) ** int(exponent)
 
 
-def rounded(q: Fraction) -> float:
+def rounded(q: Exact) -> float:
     """The nearest float64, or infinity: the one rounding that the reference makes."""
     try:
         return float(q)

@@ -70,6 +70,16 @@ class Law:
 
         return replace(self, words=f"{self.words} This holds {words}.", claim=claim)
 
+    def unless_infinite(self) -> "Law":
+        """This law, for a metric that puts rows with too little in common at infinity."""
+
+        def claim(d: Distance, x: Any, y: Any) -> Claim:
+            whole = self.claim(d, x, y)
+            return replace(whole, broken=whole.broken & (whole.left != math.inf))
+
+        words = f"{self.words} The exception is infinity, where too few columns are shared."
+        return replace(self, words=words, claim=claim)
+
 
 def _both(x: Any, y: Any) -> Any:
     return [*x, *y] if isinstance(x, list) else np.concatenate([x, y])
@@ -160,7 +170,7 @@ UNIFORM_TRANSLATION = Law(
 )
 PERMUTATION = Law(
     "permutation",
-    "Reordering the columns, along with any weights, leaves a distance unchanged.",
+    "Reordering the columns, along with their parameters, leaves a distance unchanged.",
     r"d(\sigma x, \sigma y) = d(x, y)",
     _permutation,
 )
@@ -216,5 +226,9 @@ AT_MOST_TWO = upper_limit("2", "2", lambda params: [2])
 NORM = (*DISSIMILARITY, IDENTITY, TRANSLATION, scale(1), PERMUTATION)
 """What any p-norm of the difference obeys, even below p = 1."""
 
-OF_SETS = (*DISSIMILARITY, AT_MOST_ONE, IDENTITY.broken_by([[1, 0]], [[2, 0]]), PERMUTATION)
-"""What a normalised distance between sets obeys. Different rows can stand for the same set."""
+SAME_SET = IDENTITY.broken_by([[1, 0]], [[2, 0]])
+"""Different rows can stand for the same set."""
+OF_SETS = (*DISSIMILARITY, AT_MOST_ONE, SAME_SET, PERMUTATION)
+"""What a normalised distance between sets obeys."""
+WITH_GAPS = (SYMMETRY, ZERO_DIAGONAL.unless_infinite(), NON_NEGATIVE, PERMUTATION)
+"""What a distance over the columns that two rows share obeys."""

@@ -34,6 +34,7 @@ PROMISES = {
     "angular metrics: within the bound). Ranges are never left.",
     Level.ROBUST: "The same over the whole range of each dtype, with no needless overflow or "
     "underflow, and for integers beyond 2⁵³. Degenerate rows, and no rows. Equal rows "
-    "always at exactly 0. NaN, infinity and bad shapes raise, or spoil only the entries that they "
-    "touch and never look like a distance. No n×m×d temporary.",
+    "always at exactly 0. Infinity, NaN (unless it stands for a missing value) and bad shapes "
+    "raise, or spoil only the entries that they touch and never look like a distance. No n×m×d "
+    "temporary.",
 }

@@ -1,7 +1,6 @@
 """The operations on rows, each defined by the exact distance and rounded once to float64."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,14 @@ from numpy.typing import NDArray
 
 from pairspec_reference.catalogue import find_metric
 from pairspec_reference.declaration import Metric
-from pairspec_reference.exact import rounded
+from pairspec_reference.exact import Exact, rounded
 from pairspec_reference.formats import Floats
 from pairspec_reference.parameters import Params, column_values
 
 
 def each_pair(
-    function: Callable[..., Fraction], x: Any, y: Any, metric: Metric, params: Params
-) -> list[list[Fraction]]:
+    function: Callable[..., Exact], x: Any, y: Any, metric: Metric, params: Params
+) -> list[list[Exact]]:
     """A function with the arguments of the metric's definition, on every row of x and of y."""
     space, params = metric.space, metric.read_params(params)
     rows = [space.as_row(row) for row in (*x, *y)]
@@ -31,15 +30,32 @@ def each_pair(
     return [[function(u, v, **params) for v in values[len(x) :]] for u in values[: len(x)]]
 
 
-def exact_matrix(x: Any, y: Any, metric: Metric, params: Params) -> list[list[Fraction]]:
+def exact_matrix(x: Any, y: Any, metric: Metric, params: Params) -> list[list[Exact]]:
     """Every row of x against every row of y, before rounding."""
     return each_pair(metric.definition, x, y, metric, params)
 
 
+def with_estimates(x: Any, metric: Metric, params: Params) -> Params:
+    """The parameters, with those that were left out estimated from the rows of x."""
+    estimates = {p.name: p.estimate for p in metric.to_be_estimated(params) if p.estimate}
+    if not estimates:
+        return params
+    rows, counted = (
+        [metric.space.as_row(row) for row in x],
+        metric.counted_columns(metric.read_params(params, may_estimate=True)),
+    )
+    if counted is not None:  # The others may hold anything.
+        rows = [np.where(np.isin(np.arange(len(row)), counted), row, 0) for row in rows]
+    columns = list(zip(*(metric.space.exact_values(row, params) for row in rows), strict=True))
+    return {**params, **{name: e.definition(columns) for name, e in estimates.items()}}
+
+
 def matrix(x: Any, y: Any = None, metric: str = "euclidean", **params: Any) -> Floats:
     """The distance from every row of x to every row of y (of x, if y is None)."""
-    y = x if y is None else y
-    exact = exact_matrix(x, y, find_metric(metric), params)
+    found = find_metric(metric)
+    if y is None:
+        y, params = x, dict(with_estimates(x, found, params))
+    exact = exact_matrix(x, y, found, params)
     return np.array([[rounded(q) for q in row] for row in exact]).reshape(len(x), len(y))
 
 

@@ -5,10 +5,10 @@ A parameter is one number, such as Minkowski's `p`, or it belongs to the columns
 """
 
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,6 +52,14 @@ class Parameter:
         raise error(f"{self.name} must be {self.rule}, not {value!r}")
 
 
+class Estimate(NamedTuple):
+    """How a parameter follows from one set of rows."""
+
+    words: str
+    definition: Callable[[Sequence[Sequence[Any]]], Any]
+    """Takes the columns. Its values are exact, and rounded once."""
+
+
 @dataclass(frozen=True)
 class ColumnParameter:
     """One keyword argument that has a number for each column, or for each two columns."""
@@ -73,8 +81,22 @@ class ColumnParameter:
     zero_leaves_out: bool = False
     """Whether a column whose value is 0 is left out, whatever the rows hold there."""
 
+    divides: bool = False
+    """Whether terms are divided by it, and not multiplied."""
+    none_means_zero: bool = False
+    """Whether an entry may be None, which stands for 0."""
+    estimate: Estimate | None = None
+    """For a required parameter that may be left out where one set of rows meets itself."""
     default = None
     assumed = None
+
+    def factors(self, values: Floats | None) -> Floats:
+        """The numbers other than 0 by which it multiplies a term."""
+        if values is None:
+            return np.empty(0)
+        with np.errstate(over="ignore"):
+            sizes: Floats = values[values != 0]
+            return 1 / sizes if self.divides else sizes
 
     def read(self, value: Any) -> Floats | None:
         """The value as a float64 array of its own. Raises if it breaks the rule."""
@@ -82,6 +104,8 @@ class ColumnParameter:
             return None
         complaint = f"{self.name} must be {self.rule}"
         given = np.asarray(value)
+        if self.none_means_zero and given.dtype == object and given.ndim:
+            given = np.where(np.equal(given, np.array(None)), 0, given)
         if given.dtype.kind not in "biuf" and not all(
             isinstance(entry, numbers.Real | Decimal) for entry in given.flat
         ):
@@ -123,6 +147,24 @@ def log_uniform(rng: np.random.RandomState, low: float, high: float, size: int) 
     return np.array([10**exponent for exponent in rng.uniform(low, high, size).tolist()])
 
 
+def between_powers(low: float, high: float) -> Sample:
+    return lambda rng, width: log_uniform(rng, low, high, width)
+
+
+def of_every_magnitude(title: str) -> dict[str, Sample]:
+    """The extremes of a parameter that is positive."""
+    return {
+        f"small {title}": between_powers(-8.9, -8.1),
+        f"large {title}": between_powers(8.1, 8.9),
+        f"very small {title}": between_powers(-29, -20),
+        f"very large {title}": between_powers(20, 29),
+        f"tiny {title}": between_powers(-320, -295),
+        f"huge {title}": between_powers(300, 308),
+        f"{title} beyond float32": between_powers(-60, 60),
+        f"{title} of any size": between_powers(-320, 308),
+    }
+
+
 def _some_zeros(rng: np.random.RandomState, width: int) -> Array:
     weights = rng.choice([0, 0, 0.5, 1, 3], width)
     weights[rng.randint(width)] = 2
@@ -143,23 +185,14 @@ WEIGHTS = ColumnParameter(
         "whole weights": lambda rng, width: rng.randint(1, 7, width),
         "fractional weights": lambda rng, width: rng.uniform(0.05, 2, width),
         "some weights of 0": _some_zeros,
-        "uneven weights": lambda rng, width: log_uniform(rng, -4, 4, width),
+        "uneven weights": between_powers(-4, 4),
         "equal weights": lambda rng, width: np.full(width, 0.3),
         "weights of 0 and 1": _mask,
         "weights that sum to 1": lambda rng, width: rng.dirichlet(np.full(width, 3)),
         "weights with a mean of 1": lambda rng, width: width * rng.dirichlet(np.full(width, 3)),
         "weights near 1": lambda rng, width: 1 + rng.uniform(1e-10, 1e-9, width),
     },
-    extremes={
-        "small weights": lambda rng, width: log_uniform(rng, -8.9, -8.1, width),
-        "large weights": lambda rng, width: log_uniform(rng, 8.1, 8.9, width),
-        "very small weights": lambda rng, width: log_uniform(rng, -29, -20, width),
-        "very large weights": lambda rng, width: log_uniform(rng, 20, 29, width),
-        "tiny weights": lambda rng, width: log_uniform(rng, -320, -295, width),
-        "huge weights": lambda rng, width: log_uniform(rng, 300, 308, width),
-        "weights beyond float32": lambda rng, width: log_uniform(rng, -60, 60, width),
-        "weights of any size": lambda rng, width: log_uniform(rng, -320, 308, width),
-    },
+    extremes=of_every_magnitude("weights"),
     title="weights",
     zero_leaves_out=True,
 )

@@ -20,6 +20,14 @@ def one_minus_cosine(uv: Fraction, uu: Fraction, vv: Fraction) -> Fraction:
     return 1 - uv / sqrt(uu * vv)
 
 
+def covariance(u: Vector, v: Vector) -> Fraction:
+    """Of two columns, with n − 1 in the denominator."""
+    n = len(u)
+    if n < 2:
+        raise ValueError("a variance cannot be estimated from fewer than 2 rows")
+    return (dot(u, v) - total(lambda a: a, u) * total(lambda b: b, v) / n) / (n - 1)
+
+
 def scalar_product(u: ArrayLike, v: ArrayLike) -> float:
     """⟨u, v⟩ = Σᵢ uᵢ vᵢ, rounded once to float64."""
     return rounded(dot(np.asarray(u, object).tolist(), np.asarray(v, object).tolist()))

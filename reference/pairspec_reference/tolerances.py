@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pairspec_reference.declaration import Metric
-from pairspec_reference.exact import rounded
+from pairspec_reference.exact import rounded, sqrt
 from pairspec_reference.formats import (
     EXACT_INTEGERS,
     Array,
@@ -19,7 +19,7 @@ from pairspec_reference.formats import (
 )
 from pairspec_reference.levels import Level
 from pairspec_reference.operations import each_pair
-from pairspec_reference.parameters import Params, column_values
+from pairspec_reference.parameters import Params
 
 
 def enclose(
@@ -38,9 +38,11 @@ def enclose(
     bound, k, u = metric.bound, metric.space.terms(x, y), unit_roundoff(dtype)
     with np.errstate(all="ignore"):
         error = np.broadcast_to(bound.roundoffs(k, params) * u, values.shape)
-        low, high = _around(values, error, error_units(metric, values, x, y, params))
+        around = _around_the_square if bound.on_the_square else _around
+        low, high = around(values, error, error_units(metric, values, x, y, params))
         if level is Level.BASIC and (shortcut := bound.shortcut(x, y, params)):
             slack, power = 4 * (k + 4) * u * shortcut.size, shortcut.power
+            slack = np.where(np.isinf(low), 0, slack)  # Rows with too little in common.
             low = _signed_power(_signed_power(low, power) - slack, 1 / power)
             high = _signed_power(_signed_power(high, power) + slack, 1 / power)
         subnormal = float(precision(dtype).smallest_subnormal)
@@ -74,13 +76,27 @@ def _around(values: Array, error: Floats, sizes: Array) -> tuple[Floats, Floats]
     return low, high
 
 
+def _around_the_square(values: Array, error: Floats, sizes: Array) -> tuple[Floats, Floats]:
+    """The roots of values² ± error · sizes². No square is formed in floats."""
+    centre, reach = as_floats(values), np.sqrt(error) * as_floats(sizes)
+    low = np.sqrt(np.maximum(centre - reach, 0)) * np.sqrt(np.abs(centre) + reach)
+    high = np.hypot(centre, reach)
+    # Near the ends of float64, the sum or the reach has left the range.
+    for at in map(tuple, np.argwhere(np.isinf(centre + reach) | (reach < 2.0**-1000))):
+        if isinstance(values[at], Fraction):
+            square, exact_reach = values[at] ** 2, Fraction(error[at]) * Fraction(sizes[at]) ** 2
+            low[at] = rounded(sqrt(max(square - exact_reach, Fraction(0))))
+            high[at] = rounded(sqrt(square + exact_reach))
+    return np.minimum(low, centre), high
+
+
 def _signed_power(values: Floats, power: float) -> Floats:
     return np.copysign(np.abs(values) ** power, values)
 
 
 def has_exact_zeros(metric: Metric, level: Level) -> bool:
     """Whether the level wants equal rows at exactly 0, and not just within the bound."""
-    return metric.has_zero_diagonal and level >= metric.space.exact_zeros_from
+    return metric.equal_rows_are_at_zero and level >= metric.space.exact_zeros_from
 
 
 def lowest_level(metric: Metric, rows: Sequence[Array], params: Params) -> Level:
@@ -89,9 +105,11 @@ def lowest_level(metric: Metric, rows: Sequence[Array], params: Params) -> Level
     if values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) > EXACT_INTEGERS:
         return Level.ROBUST
     numbers = np.zeros((1, 1)) if values.dtype.kind == "U" else metric.space.as_columns(rows)
-    factors = [1.0, *(v for array in column_values(params).values() for v in np.unique(array))]
+    factors = np.concatenate(
+        [[1.0], *(p.factors(params[p.name]) for p in metric.column_parameters)]
+    )
     terms = 2 * max(map(np.size, rows))
-    if not _is_clear_of_the_ends(numbers, np.array(factors), terms, metric.degree(params)):
+    if not _is_clear_of_the_ends(numbers, factors, terms, metric.degree(params)):
         return Level.ROBUST
     return metric.space.lowest_level(*metric.without_ignored_columns(rows, params))
 
@@ -100,10 +118,11 @@ def _is_clear_of_the_ends(values: Array, factors: Floats, terms: int, degree: fl
     """Whether no term, sum or root can come within a factor of 1024 of overflow or underflow.
 
     Two values of a column may be subtracted, raised to the degree, and multiplied by a factor.
+    A missing value counts for nothing.
     """
     info = precision(values.dtype)
     values = values.astype(float)
-    sizes, factors = np.abs(values[values != 0]), np.abs(factors[factors != 0])
+    sizes, factors = np.abs(values[np.abs(values) > 0]), np.abs(factors[factors != 0])
     limit = 1e9 if info.bits == 32 else 1e30
     if any(((part < 1 / limit) | (part > limit)).any() for part in (sizes, factors)):
         return False

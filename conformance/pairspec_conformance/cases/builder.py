@@ -9,7 +9,7 @@ import numpy as np
 
 from pairspec_conformance.cases.case import Case, Shape
 from pairspec_conformance.cases.families import Draw, Family
-from pairspec_conformance.cases.growth import Growth
+from pairspec_conformance.cases.growth import Growth, most_columns, narrowed
 from pairspec_conformance.cases.randomness import stream
 from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_conformance.cases.samplers.sampler import Arrangement, Sampler
@@ -110,7 +110,7 @@ class Builder:
         metric, sampler = self.metric, self.sampler
         rng = self._stream(turn)
         n, m, width = shape or sampler.shape(_small_shape(rng), turn, self.thorough)
-        width = sampler.fixed_width or width
+        width = sampler.fixed_width or min(width, most_columns(metric))
         params = self.number_params(turn if params_turn is None else params_turn, rng)
         per_column, kinds = self.column_params(turn, rng, width)
         degree = metric.degree(metric.read_params(params | per_column))
@@ -135,5 +135,6 @@ class Builder:
 
     def grown(self, family: Family, turn: int, growth: Growth, itself: bool = False) -> Case | None:
         """A large case, or None if this metric has no such shape."""
+        growth = narrowed(self.metric, growth)
         case = self.case(family, turn, self.sampler.shape_to_grow(growth, turn, self.thorough))
         return self.sampler.grown(replace(case, y=None) if itself else case, growth, self.fixed)

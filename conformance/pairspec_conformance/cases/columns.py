@@ -17,8 +17,9 @@ def with_parameter(parameter: ColumnParameter) -> Source:
 
     def source(given: Builder) -> Cases:
         b = replace(given, per_column={parameter.name: parameter.samples})
-        yield from _small(b)
-        yield from _large(b)
+        if not parameter.required:  # Or every other check has had it.
+            yield from _small(b)
+            yield from _large(b)
         if parameter.zero_leaves_out and b.dtype != "str":
             yield from _left_out(b, parameter.name)
         if parameter.extremes:

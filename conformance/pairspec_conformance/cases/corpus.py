@@ -204,8 +204,23 @@ def non_finite(b: Builder) -> Cases:
             case = b.grown(f.plain, turn, Growth(70, 131))
         else:
             case = b.case(f.plain, turn, (2, 2, 3))
+        assert case
+        for rows in case.x, case.y:  # A missing value in the other row would hide it.
+            rows[:, column] = np.nan_to_num(rows[:, column])
         getattr(case, side)[1, column] = value
         yield ROBUST, case
+
+
+def own_kinds(b: Builder) -> Cases:
+    """The families that the metric's space has for itself, alone and in a large batch."""
+    for turn, family in enumerate(b.sampler.own_families):
+        yield from small(ACCURATE, family, 12, 2)(b)
+        for variant in b.turns(4, 0):
+            yield ACCURATE, b.grown(family, 4 * turn + variant, Growth(37, 67, 35))
+
+
+def invalid_rows(b: Builder) -> Cases:
+    yield from ((ROBUST, case) for case in b.sampler.invalid(b.case(f.plain, 0, (1, 1, 4))))
 
 
 def bad_shapes(b: Builder) -> Cases:
@@ -233,6 +248,7 @@ def with_ties(*itself: bool) -> Source:
     def source(b: Builder) -> Cases:
         hard = hard_families(b)
         chosen = [(BASIC, f.plain), (ACCURATE, f.grid), (ACCURATE, f.grid), *hard]
+        chosen += [(ACCURATE, family) for family in b.sampler.own_families]
         if not b.thorough:
             chosen = [chosen[1], hard[-1]]
         size = 4 if b.thorough and not b.sampler.costs_the_square else 3

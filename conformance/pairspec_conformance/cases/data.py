@@ -7,7 +7,7 @@ import numpy as np
 
 from pairspec_conformance.cases.builder import Builder
 from pairspec_conformance.cases.case import Case
-from pairspec_conformance.cases.growth import Growth
+from pairspec_conformance.cases.growth import Growth, most_columns
 from pairspec_conformance.cases.randomness import stream
 from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_conformance.errors import CannotJudge
@@ -32,7 +32,7 @@ def _open(path: PathLike) -> Array:
         ) from None
 
 
-def sample_rows(data: PathLike | Array, seed: int) -> Array:
+def sample_rows(data: PathLike | Array, seed: int, may_have_gaps: bool = False) -> Array:
     """Runs of neighbouring rows from all over, since neighbours are often near-duplicates."""
     name, array = ("data", data) if isinstance(data, np.ndarray) else (data, _open(data))
     if array.ndim not in (2, 3) or not array.size:
@@ -50,8 +50,11 @@ def sample_rows(data: PathLike | Array, seed: int) -> Array:
         starts = stream(seed).randint(len(array) - 3, size=most // 4, dtype=np.int64)
         picks = np.unique(np.add.outer(starts, np.arange(4)))
     rows = np.array(array[picks], array.dtype.newbyteorder("="), order="C")
-    if rows.dtype.kind == "f" and not np.isfinite(rows).all():
-        row, column, *_ = at = np.argwhere(~np.isfinite(rows))[0]
+    if (
+        rows.dtype.kind == "f"
+        and (bad := np.isinf(rows) if may_have_gaps else ~np.isfinite(rows)).any()
+    ):
+        row, column, *_ = at = np.argwhere(bad)[0]
         found = "NaN" if np.isnan(rows[tuple(at)]) else "infinity"
         raise CannotJudge(f"{name} has {found} at row {picks[row]}, column {column}")
     return rows
@@ -64,12 +67,12 @@ def rows_for(rows: Array, metric: Metric, dtype: str) -> Array | None:
     usable = sampler_of(metric).from_data(rows)
     if usable is None:
         return None
-    rows = usable
+    rows = usable[..., : most_columns(metric)]
     if dtype in ("str", rows.dtype.name):
         return rows
     with np.errstate(all="ignore"):
         cast: Array = rows.astype(dtype)
-    return cast if dtype in ("float32", "float64") and np.isfinite(cast).all() else None
+    return cast if dtype in ("float32", "float64") and not np.isinf(cast).any() else None
 
 
 def data_cases(builder: Builder, rows: Array) -> Iterator[Case]:

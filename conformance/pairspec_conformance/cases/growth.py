@@ -2,10 +2,11 @@
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pairspec_reference.declaration import Metric
 from pairspec_reference.formats import Array
 
 SPREADS = ("repeat", "cycle", "tail", "stagger", "spikes", "grid", "blocks")
@@ -33,6 +34,19 @@ class Growth:
     m: int
     columns: int | None = None
     spread: str = "repeat"
+
+
+def most_columns(metric: Metric) -> int:
+    """A matrix over the columns grows with their square, and so does the work for each pair."""
+    return 67 if any(parameter.axes > 1 for parameter in metric.column_parameters) else 2**31
+
+
+def narrowed(metric: Metric, growth: Growth) -> Growth:
+    """With no more columns than the metric is tried on."""
+    most = most_columns(metric)
+    if growth.columns is None or growth.columns <= most:
+        return growth
+    return replace(growth, n=most - 1 if growth.spread == "spikes" else growth.n, columns=most)
 
 
 def _padded(rows: Array, before: int, after: int) -> Array:

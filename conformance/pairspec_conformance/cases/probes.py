@@ -11,6 +11,7 @@ import numpy as np
 
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.growth import Growth
+from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_reference import tolerances
 from pairspec_reference.declaration import Metric
 from pairspec_reference.formats import precision
@@ -23,21 +24,14 @@ _BLOCK = 32
 _COARSE = 6
 """Rows on each side of a grid that still costs less than blocks."""
 
-# Where x's first value meets y's, the rows differ more than anywhere else.
-_GRID_VALUES: dict[str, tuple[list[Any], list[Any]]] = {
-    "f": ([1.1, 0], [-1.3, 0]),
-    "i": ([1, 0], [-1, 0]),
-    "u": ([2, 1], [0, 1]),
-    "b": ([1, 0], [1, 0]),
-    "U": (["a", "z"], ["b", "z"]),
-}
 # The first column gives the rows a common direction, and differs by as much as the others do.
 _BLOCK_VALUES = [5.5, 1.1], [4.4, 1.1]
 
 
 def _on_a_column_that_counts(params: Params) -> Params:
+    """The last of them decides, since that is where the weights come."""
     sizes = [np.abs(v).reshape(len(v), -1).sum(1) for v in column_values(params).values()]
-    return for_columns(params, np.full(2, sizes[0].argmax() if sizes else 0))
+    return for_columns(params, np.full(2, sizes[-1].argmax() if sizes else 0))
 
 
 class Probes:
@@ -52,7 +46,7 @@ class Probes:
         return Case(x, y, self._params, growth=growth, origin="a probe of each column")
 
     def _grid(self, width: int, side: int) -> Case:
-        values = _GRID_VALUES[np.dtype(self._dtype).kind]
+        values = sampler_of(self._metric).probe_values[np.dtype(self._dtype).kind]
         return self._case(values, Growth(side, side, width, "grid"))
 
     def _blocks(self, width: int) -> list[Case]:
@@ -70,7 +64,10 @@ class Probes:
         exact = np.array(exact_matrix(x, y, metric, params), object)
         low, high = tolerances.enclose(metric, exact, x, y, params, self._dtype, Level.BASIC)
         kept = np.delete(np.arange(x.shape[1]), lost)
-        without = exact_matrix(x[:, kept], y[:, kept], metric, for_columns(params, kept))[0][0]
+        try:
+            without = exact_matrix(x[:, kept], y[:, kept], metric, for_columns(params, kept))[0][0]
+        except ValueError:  # What is left of a row has no distance.
+            return True
         return bool(abs(without - exact.item()) > 0.75 * (high.item() - low.item()))
 
     def _need(self, width: int) -> tuple[int, bool]:

@@ -13,7 +13,7 @@ from pairspec_conformance.cases import families as f
 from pairspec_conformance.cases.builder import Builder
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.corpus import BASIC, Cases
-from pairspec_conformance.cases.growth import Growth
+from pairspec_conformance.cases.growth import Growth, most_columns, narrowed
 from pairspec_conformance.cases.probes import Probes
 from pairspec_reference.operations import exact_matrix
 
@@ -107,12 +107,12 @@ def _rows_for_tiles(b: Builder, width: int) -> int:
 
 
 def _across_widths(b: Builder, probed: Set[int], dense: Set[int]) -> Iterator[Case]:
-    turns = _params_turns(b)
+    turns, most = _params_turns(b), most_columns(b.metric)
     for turn in turns:
         noise = _noise(b, 2, 2, turn)
         # Every value of a parameter meets the common widths. They share out the others.
         common = _MOST_COMMON_WIDTHS if _in_full(b) and not b.per_column else ()
-        own = sorted({*sorted(probed)[turn :: len(turns)], *common})
+        own = sorted(w for w in {*sorted(probed)[turn :: len(turns)], *common} if w <= most)
         probes = Probes(b.metric, b.dtype, noise.params)
         for width in own:
             yield from probes.at(width, _in_full(b) and width in dense, _rows_for_tiles(b, width))
@@ -140,7 +140,9 @@ def _widths(b: Builder) -> Iterator[Case]:
 
 def widths(b: Builder) -> Cases:
     """The narrowest first, so that a counterexample is small."""
-    return ((BASIC, case) for case in sorted(_widths(b), key=lambda case: case.shape[2]))
+    most = most_columns(b.metric)
+    cases = (case for case in _widths(b) if case.growth and (case.growth.columns or 0) <= most)
+    return ((BASIC, case) for case in sorted(cases, key=lambda case: case.shape[2]))
 
 
 _FEW_SHAPES = (
@@ -180,7 +182,8 @@ def _rows_and_columns_together(b: Builder) -> Iterator[Case]:
         shapes += [(few, many, width), (many, few, width)]
     narrow, wide = (_noise(b, 3, 3, 0, width) for width in (3, _PERIOD))
     for n, m, width in sorted(shapes, key=math.prod):
-        yield replace(narrow if width < _PERIOD else wide, growth=Growth(n, m, width, "cycle"))
+        growth = narrowed(b.metric, Growth(n, m, width, "cycle"))
+        yield replace(narrow if width < _PERIOD else wide, growth=growth)
 
 
 def _across_shapes(b: Builder, shapes: Iterable[tuple[int, int]]) -> Cases:

@@ -13,7 +13,7 @@ from pairspec_conformance.cases.builder import Builder
 from pairspec_conformance.cases.case import Case, Shape
 from pairspec_conformance.cases.corpus import ACCURATE, BASIC, ROBUST, hard_families
 from pairspec_conformance.cases.families import Draw
-from pairspec_conformance.cases.growth import Growth
+from pairspec_conformance.cases.growth import Growth, most_columns, narrowed
 from pairspec_conformance.cases.layouts import EXOTIC_LAYOUTS, LAYOUTS
 from pairspec_conformance.cases.probes import Probes
 from pairspec_conformance.cases.randomness import stream
@@ -111,6 +111,7 @@ def _of_a_family(draw: st.DrawFn, b: Builder, shape: Shape, level: Level) -> Lev
     every = [(BASIC, families.plain), (BASIC, families.grid), *hard_families(b)]
     if b.dtype not in ("bool", "str"):
         every += [(ACCURATE, families.aligned), (ACCURATE, families.arbitrary)]
+    every += [(ACCURATE, family) for family in b.sampler.own_families]
     lowest, family = draw(st.sampled_from([pair for pair in every if pair[0] <= level]))
     arrangement = draw(st.sampled_from(b.sampler.arrangements))
     return lowest, b.case(family, draw(_TURNS), shape, arrangement=arrangement)
@@ -118,11 +119,11 @@ def _of_a_family(draw: st.DrawFn, b: Builder, shape: Shape, level: Level) -> Lev
 
 @st.composite
 def small_cases(
-    draw: st.DrawFn, builder: Builder, level: Level, most_rows: int = 3, most_columns: int = 8
+    draw: st.DrawFn, builder: Builder, level: Level, most_rows: int = 3, widest: int = 8
 ) -> Leveled:
     """Valid input that the level may cover. `basic` is for well-conditioned families alone."""
     b, rows = draw(_builders(builder, level)), st.integers(1, most_rows)
-    shape = draw(rows), draw(rows), draw(st.integers(1, most_columns))
+    shape = draw(rows), draw(rows), draw(st.integers(1, widest))
     is_small = (shape[0] + shape[1]) * shape[2] <= _MOST_VALUES_ONE_BY_ONE
     if level > BASIC and is_small and not draw(st.booleans()):
         return draw(_value_by_value(b, shape, level))
@@ -165,7 +166,7 @@ def _grown(b: Builder, case: Case, rng: np.random.RandomState) -> Case:
         sizes["columns"] = max(sizes["columns"], case.shape[2])
     if case.y is None:
         sizes["n"] = sizes["m"] = math.isqrt(sizes["n"] * sizes["m"])
-    grown = b.sampler.grown(case, Growth(**sizes, spread="cycle"), b.fixed)
+    grown = b.sampler.grown(case, narrowed(b.metric, Growth(**sizes, spread="cycle")), b.fixed)
     assert grown
     return grown
 
@@ -180,7 +181,8 @@ def by_sizes(draw: st.DrawFn, builder: Builder, level: Level, in_python: bool) -
     cases = [(lowest, _grown(b, case, rng)) for _ in range(8)]
     if "widths" in b.sampler.special_checks and rng.randint(2):
         params = b.case(families.plain, 0, (1, 1, 2)).params
-        probes = Probes(b.metric, b.dtype, params).at(_size(rng, 4096), one_sided=True)
+        width = min(_size(rng, 4096), most_columns(b.metric))
+        probes = Probes(b.metric, b.dtype, params).at(width, one_sided=True)
         cases += [(BASIC, probe) for probe in probes]
     return cases
 

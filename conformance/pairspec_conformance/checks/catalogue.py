@@ -115,6 +115,21 @@ _VALUES = (
         special=True,
     ),
     Check(
+        "abundances",
+        "Rows that are sparse, disjoint, in proportion or dominated by one column are within the "
+        "bound and the range.",
+        corpus.own_kinds,
+        dtypes=NUMBERS,
+        special=True,
+    ),
+    Check(
+        "gaps",
+        "Only the shared columns count, whatever the others hold. Too few give infinity.",
+        corpus.own_kinds,
+        dtypes=FLOATS,
+        special=True,
+    ),
+    Check(
         "magnitudes",
         "Small and large values are as good as values near 1: no epsilon stands in for zero.",
         small(ACCURATE, f.scales, 12, 4),
@@ -229,8 +244,8 @@ _BEHAVIOUR = (
     ),
     Check(
         "non_finite",
-        "NaN and infinity raise, or spoil only the entries that they touch and never look like "
-        "a distance.",
+        "Infinity, and NaN where no value may be missing, raise, or spoil only the entries that "
+        "they touch and never look like a distance.",
         corpus.non_finite,
         draws="NaN and infinity",
         dtypes=FLOATS,
@@ -241,6 +256,15 @@ _BEHAVIOUR = (
         corpus.bad_shapes,
         judges.no_distance,
         draws="no distance",
+    ),
+    Check(
+        "invalid_rows",
+        "A negative abundance is refused, and so is an empty row where it is no distribution.",
+        corpus.invalid_rows,
+        judges.no_distance,
+        dtypes=("float64", "float32", "int64"),
+        draws="no distance",
+        special=True,
     ),
     Check(
         "no_path",

@@ -50,11 +50,11 @@ class Expected:
     low: Array
     high: Array
     spoilt: Array
-    """Where a row holds NaN or infinity."""
+    """Where a row holds infinity, or NaN that is no missing value."""
 
 
-def is_finite(row: Array) -> bool:
-    return row.dtype.kind != "f" or bool(np.isfinite(row).all())
+def has_spoilt_row(metric: Metric, x: Any, y: Any) -> bool:
+    return any(map(metric.space.is_spoilt, (*x, *y)))
 
 
 def _without_ignored_columns(metric: Metric, x: Any, y: Any, case: Case) -> tuple[Any, Any, Params]:
@@ -87,27 +87,27 @@ def has_degenerate_row(metric: Metric, case: Case) -> bool:
 def lowest_level(metric: Metric, case: Case) -> Level:
     """The lowest level that covers the case's values."""
     rows = [*case.distinct[0], *case.distinct[1]]
-    if not is_well_formed(metric, case) or not all(map(is_finite, rows)):
+    if not is_well_formed(metric, case) or has_spoilt_row(metric, *case.distinct):
         return Level.ROBUST
     return tolerances.lowest_level(metric, rows, metric.read_params(case.full_params))
 
 
-def _finite(rows: Any) -> list[Array]:
+def _finite(metric: Metric, rows: Any) -> list[Array]:
     """With a stand-in for each row that has no distance."""
-    return [row if is_finite(row) else np.ones_like(row) for row in rows]
+    return [np.ones_like(row) if metric.space.is_spoilt(row) else row for row in rows]
 
 
 @_remembered
 def _fractions(metric: Metric, case: Case) -> Array:
     rows = sampler_of(metric).rows_for_exact_values(case)
     x, y, params = _without_ignored_columns(metric, *rows, case)
-    exact = exact_matrix(_finite(x), _finite(y), metric, params)
+    exact = exact_matrix(_finite(metric, x), _finite(metric, y), metric, params)
     return np.array(exact, object).reshape(len(x), len(y))
 
 
 def require_distances(metric: Metric, case: Case) -> None:
     """Raise `ValueError` or `TypeError` if the metric is not defined on the case's finite rows."""
-    x, y = map(_finite, case.distinct)
+    x, y = (_finite(metric, rows) for rows in case.distinct)
     each_pair(lambda *_, **__: Fraction(0), x, y, metric, case.full_params)
     if sampler_of(metric).shrinking_can_invalidate:
         _fractions(metric, case)
@@ -117,11 +117,12 @@ def require_distances(metric: Metric, case: Case) -> None:
 def expect(metric: Metric, case: Case, dtype: str, level: Level, result: np.dtype[Any]) -> Expected:
     """What a result of the given dtype must lie within."""
     (x, y, params), fractions = counted(metric, case), _fractions(metric, case)
-    exact = tolerances.as_floats(fractions)
-    spoilt = ~np.logical_and.outer(*(np.array(list(map(is_finite, r)), bool) for r in (x, y)))
+    exact, is_spoilt = tolerances.as_floats(fractions), metric.space.is_spoilt
+    spoilt = np.logical_or.outer(*(np.array(list(map(is_spoilt, r)), bool) for r in (x, y)))
     if not exact.size:
         return Expected(exact, exact, exact, spoilt)
-    low, high = tolerances.enclose(metric, fractions, _finite(x), _finite(y), params, dtype, level)
+    sound = _finite(metric, x), _finite(metric, y)
+    low, high = tolerances.enclose(metric, fractions, *sound, params, dtype, level)
     if result.kind != "f" or result.itemsize > 8:
         result = np.dtype(float)
     with np.errstate(all="ignore"):
@@ -131,10 +132,13 @@ def expect(metric: Metric, case: Case, dtype: str, level: Level, result: np.dtyp
         )
     if level >= Level.ACCURATE:
         lowest, highest = metric.range(params, result)
-        low, high = np.maximum(low, lowest), np.minimum(high, highest)
+        low, high = (
+            np.maximum(low, lowest),
+            np.where(low == math.inf, low, np.minimum(high, highest)),
+        )
     if tolerances.has_exact_zeros(metric, level):
         for i, j in np.argwhere(exact == 0):
-            if np.array_equal(x[i], y[j]):
+            if np.array_equal(x[i], y[j], equal_nan=x[i].dtype.kind == "f"):
                 low[i, j] = high[i, j] = 0
     return Expected(exact, low, high, spoilt)
 
@@ -147,7 +151,9 @@ def error_scales(metric: Metric, case: Case, dtype: str) -> Array:
     """
     want = expect(metric, case, dtype, Level.BASIC, np.dtype(float))
     x, y, params = counted(metric, case)
-    units = tolerances.error_units(metric, want.exact, _finite(x), _finite(y), params)
+    units = tolerances.error_units(
+        metric, want.exact, _finite(metric, x), _finite(metric, y), params
+    )
     with np.errstate(all="ignore"):
         sizes = np.where(want.exact == 0, 1, np.abs(want.exact))
         return np.asarray(

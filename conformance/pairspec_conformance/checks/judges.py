@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pairspec_conformance.cases.case import Case
+from pairspec_conformance.cases.growth import narrowed
 from pairspec_conformance.cases.layouts import EXOTIC_LAYOUTS
 from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_conformance.checks.expected import (
@@ -16,7 +17,7 @@ from pairspec_conformance.checks.expected import (
     counted,
     error_scales,
     expect,
-    is_finite,
+    has_spoilt_row,
     lowest_level,
 )
 from pairspec_conformance.checks.trial import Trial
@@ -114,7 +115,7 @@ def _may_refuse(trial: Trial, case: Case, level: Level) -> bool:
     if level < Level.ROBUST:
         return False
     x, y, _ = counted(trial.metric, case)
-    return not all(map(is_finite, (*x, *y))) or trial.metric.space.may_be_refused(rows)
+    return has_spoilt_row(trial.metric, x, y) or trial.metric.space.may_be_refused(rows)
 
 
 def values(trial: Trial, case: Case, level: Level, **how: Any) -> None:
@@ -147,7 +148,8 @@ def memory(trial: Trial, case: Case, level: Level) -> None:
     if trial.pace.loops_over_pairs:
         sides, least = [16, 32, *sides], 16
     for side in sides:
-        grown = replace(case, growth=sampler_of(trial.metric).growth_for_memory(case, side))
+        growth = sampler_of(trial.metric).growth_for_memory(case, side)
+        grown = replace(case, growth=narrowed(trial.metric, growth))
         columns = len(grown.distinct[0][0])
         entitled = 8 * (side * side + 4 * side * columns)
         extra = trial.call(grown, watch="memory").peak_bytes - entitled

@@ -11,12 +11,11 @@ from pairspec_conformance.checks.catalogue import (
     has_many_rows,
 )
 from pairspec_conformance.checks.claimed import OWN
-from pairspec_conformance.checks.expected import has_degenerate_row, is_finite, is_well_formed
+from pairspec_conformance.checks.expected import has_degenerate_row, has_spoilt_row, is_well_formed
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.errors import Fault
 from pairspec_conformance.run.findings import Finding, attempt, passes_as
 from pairspec_reference.levels import Level
-from pairspec_reference.parameters import column_values
 
 BROKEN_LAW = "broken law"
 """The cause of a law that breaks on values other than those of its counterexample."""
@@ -41,8 +40,10 @@ def _conditions(trial: Trial, found: Finding) -> list[str]:
         "long rows": has_long_rows(case),
         "a memory layout": case.layout != "c",
         "x against itself": case.y is None,
-        "a parameter of the columns": bool(column_values(case.params)),
-        "NaN or infinity": not all(map(is_finite, (*case.x, *case.other))),
+        "a parameter of the columns": any(
+            not p.required and p.name in case.params for p in metric.column_parameters
+        ),
+        "NaN or infinity": has_spoilt_row(metric, case.x, case.other),
         "a degenerate row": has_degenerate_row(metric, case),
         "no rows, or rows that do not match": not is_well_formed(metric, case),
     }

@@ -10,7 +10,7 @@ from pairspec_conformance.cases.growth import MOVING_SPREADS
 from pairspec_conformance.checks.catalogue import DTYPES, Check
 from pairspec_conformance.checks.expected import (
     counted,
-    is_finite,
+    has_spoilt_row,
     is_well_formed,
     require_distances,
 )
@@ -123,5 +123,5 @@ def require_input_of(check: Check, metric: Metric, dtype: str, case: Case) -> No
     if check.draws != "no rows" and not is_well_formed(metric, case):
         raise ValueError("it has no rows")
     x, y, _ = counted(metric, case)
-    if check.draws != "NaN and infinity" and not all(map(is_finite, (*x, *y))):
+    if check.draws != "NaN and infinity" and has_spoilt_row(metric, x, y):
         raise ValueError("it holds NaN or infinity")

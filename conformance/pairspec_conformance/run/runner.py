@@ -61,7 +61,8 @@ class Run:
         path, recording = options.known_failures, options.update_known_failures
         self._file = None if path is None else KnownFailures(path, may_be_missing=recording)
         self._known = self._file.entries if self._file else {}
-        data = None if options.data is None else sample_rows(options.data, options.seed)
+        gaps = all(metric.space.takes_missing for metric in self.metrics)
+        data = None if options.data is None else sample_rows(options.data, options.seed, gaps)
         self.examiner = Examiner(self.level, options.seed, options.effort, data, recording)
         self._candidate: Candidate | None = None
         self._refusals: dict[tuple[str, str], str] = {}

@@ -66,7 +66,9 @@ class _Guest:
         rows.require_finite()
         table = rows.table
         if table.values.dtype == object and rows.values.dtype.kind in "fb":  # Such as Decimals.
-            table = replace(table, values=rows.values.astype(float))
+            table = replace(table, values=rows.values.astype(float), missing=None)
+        elif table.missing is not None:  # A backend knows a missing value as NaN.
+            table = replace(table, values=rows.values, missing=None)
         dtype, supported = table.values.dtype, self._backend.dtypes(job.metric.name)
         names = [d if isinstance(d, str) else np.dtype(d).name for d in supported]
         if ("str" if dtype.kind in "UOT" else dtype.name) not in names:

@@ -1,6 +1,7 @@
 """The scipy backend: SciPy's routines, with what they get wrong avoided or marked for repair."""
 
 import functools
+import math
 import sys
 
 import numpy as np
@@ -11,8 +12,9 @@ from pairspec.backends.numpy import Broadcast, InnerProduct, UnitRows
 from pairspec.engine.backend import Backend
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
-from pairspec.metrics import haversine
+from pairspec.metrics import haversine, jensenshannon
 from pairspec.metrics.arithmetic import are_moderate, normalised
+from pairspec.metrics.counts import RATIOS
 from pairspec.metrics.scaling import underflow_limit
 from pairspec.rows import labels
 from pairspec.rows.places import unit_vectors
@@ -102,9 +104,53 @@ class OnSets(Routine):
     """SciPy gives NaN for two empty sets."""
 
     def routine(self, x: Array, y: Array, out: Array) -> bool:
-        super().routine(x, y, out)
-        out[np.ix_(~x.any(1), ~y.any(1))] = 0
+        cdist(x, y, self.job.metric.name, out=out, **self.job.params)
+        np.clip(np.nan_to_num(out, copy=False), *self.job.metric.range(self.job.params), out=out)
         return False
+
+
+class Guarded(Routine):
+    """SciPy's value is kept where it lies well inside the range of floats."""
+
+    lowest = 2.0**-400
+
+    def routine(self, x: Array, y: Array, out: Array) -> bool:
+        self.compute(x, y, out)
+        doubtful = ~((out > self.lowest) & (out < 2.0**400))
+        np.minimum(out, self.job.metric.range(self.job.params)[1], out=out)
+        out[doubtful] = np.nan
+        return bool(doubtful.any())
+
+    def compute(self, x: Array, y: Array, out: Array) -> None:
+        cdist(x, y, self.job.metric.name, out=out, **self.job.params)
+
+
+class Mahalanobis(Guarded):
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use)
+        self.cost *= job.terms
+
+    def compute(self, x: Array, y: Array, out: Array) -> None:
+        matrix = self.job.params["VI"]
+        cdist(x, y, "mahalanobis", out=out, VI=np.ascontiguousarray(matrix + matrix.T))
+        out *= math.sqrt(0.5)
+
+
+class JensenShannon(Guarded):
+    """SciPy's takes no base, and cancels near 0."""
+
+    lowest = 2.0**-10
+
+    def __init__(self, job: Job, use: Use) -> None:
+        super().__init__(job, use)
+        self.cost *= 20
+
+    def operand(self, rows: Rows) -> Array:
+        return jensenshannon.shares(super().operand(rows))
+
+    def compute(self, x: Array, y: Array, out: Array) -> None:
+        cdist(x, y, "jensenshannon", out=out)
+        out *= jensenshannon.ceiling(self.job.params["base"]) / jensenshannon.ceiling(None)
 
 
 class Haversine(Routine):
@@ -116,33 +162,45 @@ class Haversine(Routine):
         return False
 
 
-def _norm(routine: KernelFactory, job: Job, use: Use) -> Kernel:
+def _if_moderate(routine: KernelFactory, job: Job, use: Use) -> Kernel:
     """SciPy cannot subtract wide integers, and extreme weights would take it out of range."""
-    beyond_scipy = job.y.is_wide or not are_moderate(job.params["w"])
+    beyond_scipy = job.y.is_wide or not are_moderate(job.params.get("w"))
     return Broadcast(job, use) if beyond_scipy else routine(job, use)
 
 
 def _sum_of_powers(name: str, p: float) -> KernelFactory:
-    return functools.partial(_norm, functools.partial(SumOfPowers, name=name, p=p))
+    return functools.partial(_if_moderate, functools.partial(SumOfPowers, name=name, p=p))
 
 
 def _minkowski(job: Job, use: Use) -> Kernel:
     """For a tiny p, SciPy's root of a lone term is far off."""
-    return Broadcast(job, use) if job.params["p"] < 1 / 16 else _norm(Minkowski, job, use)
+    return Broadcast(job, use) if job.params["p"] < 1 / 16 else _if_moderate(Minkowski, job, use)
+
+
+def _ratio_of_sums(job: Job, use: Use) -> Kernel:
+    """A sum that overflows would go unseen as a divisor, and so would products that underflow."""
+    smallest = min(job.x.smallest_magnitude(), job.y.smallest_magnitude())
+    sizes = job.each("largest", lambda rows: float(np.abs(rows.values).max()))
+    is_moderate = smallest > 2.0**-400 and max(sizes) < 2.0**400
+    return _if_moderate(Guarded, job, use) if is_moderate else Broadcast(job, use)
 
 
 _KERNELS: dict[str, KernelFactory] = {
     "euclidean": _sum_of_powers("euclidean", 2),
     "sqeuclidean": _sum_of_powers("sqeuclidean", 2),
     "manhattan": _sum_of_powers("cityblock", 1),
-    "chebyshev": functools.partial(_norm, Routine),
+    "chebyshev": functools.partial(_if_moderate, Routine),
     "minkowski": _minkowski,
+    "seuclidean": Broadcast,  # Unless its variances are extreme, the job became a Euclidean one.
+    "mahalanobis": functools.partial(_if_moderate, Mahalanobis),
+    "canberra": _ratio_of_sums,
+    "braycurtis": _ratio_of_sums,
+    "jensenshannon": JensenShannon,
     "negative_inner_product": InnerProduct,  # SciPy leaves products to BLAS, as NumPy does.
     "cosine": Cosine,
     "correlation": functools.partial(Cosine, less_their_means=True),
     "hamming": Hamming,
-    "jaccard": OnSets,
-    "dice": OnSets,
+    **dict.fromkeys(RATIOS, functools.partial(_if_moderate, OnSets)),
     "haversine": Haversine,
 }
 

@@ -83,6 +83,7 @@ class Backend:
         measure = self.measure(metric, params)
         if y is None:
             ours, theirs = None, measure.read(x, "x")
+            measure = measure.fitted_to(theirs)
         else:
             ours, theirs = measure.read(x, "x"), measure.read(y, "y")
         prepared = measure.prepare(theirs)

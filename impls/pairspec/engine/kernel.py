@@ -71,7 +71,7 @@ class Kernel:
     def largest_sizes(self) -> Array:
         """For each row of x, the unit in which the errors of its scores are measured."""
         assert self.job.record.largest_sizes
-        return self.job.record.largest_sizes(self.job.x, self.job.y)
+        return self.job.record.largest_sizes(self.job.x, self.job.y, self.job.params)
 
     def alignment(self) -> tuple[float, dtw.Costs]:
         """For one pair of series: their distance, and the least costs in their grid."""

@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from pairspec.arrays import FLOAT32, FLOAT64, Array
 from pairspec.engine.job import Job
 from pairspec.engine.threads import count_workers
@@ -18,14 +20,25 @@ from pairspec.rows import names, reader
 from pairspec.rows.prepared import Rows
 from pairspec.rows.table import Names, Table
 from pairspec_reference.catalogue import find_metric
-from pairspec_reference.parameters import Params, for_columns
+from pairspec_reference.parameters import ColumnParameter, Params, for_columns
+
+
+def _read_parameter(parameter: ColumnParameter, value: Any) -> Table:
+    name = parameter.name
+    table = reader.read(value, name)
+    names.require_equal(name, table.names, "its rows", names.of_index(table.index))
+    if table.missing is None:
+        return table
+    if not parameter.none_means_zero:
+        raise ValueError(f"{name} has a missing or masked entry")
+    return replace(table, values=np.where(table.missing, 0, table.values))
 
 
 @dataclass(frozen=True)
 class Measure:
     record: Record
     params: Params
-    """Validated, with the defaults filled in."""
+    """Validated, with the defaults filled in. One that is yet to be estimated is None."""
     options: Params
     """How to read the input; see `Form.options`."""
     labels: Mapping[str, Names]
@@ -39,13 +52,11 @@ class Measure:
         options = {option: params.pop(option, None) for option in record.form.options}
         for parameter in metric.column_parameters:
             if params.get(parameter.name) is not None:
-                table = reader.read(params[parameter.name], parameter.name)
-                if table.missing is not None:
-                    raise ValueError(f"{parameter.name} has a missing or masked entry")
+                table = _read_parameter(parameter, params[parameter.name])
                 params[parameter.name] = table.values
                 if table.names is not None:
                     labels[parameter.name] = table.names
-        params = metric.read_params(params)
+        params = metric.read_params(params, may_estimate=True)
         return cls(record, params, options, labels, metric.counted_columns(params))
 
     @staticmethod
@@ -75,12 +86,36 @@ class Measure:
         """For reading what `Table.plain` gave, which is in the default layout."""
         return replace(self, options=dict.fromkeys(self.options, False))
 
-    def prepare(self, table: Table) -> Rows:
-        self.record.metric.require_width(self.params, table.width)
+    @property
+    def to_be_estimated(self) -> list[ColumnParameter]:
+        return self.record.metric.to_be_estimated(self.params) if self.record.estimate else []
+
+    def fitted_to(self, table: Table) -> "Measure":
+        """With any parameter that was left out estimated from this one set of rows."""
+        if not self.to_be_estimated:
+            return self
+        assert self.record.estimate
+        (parameter,), counted = self.to_be_estimated, self._counted(table)
+        values = np.ones((table.width,) * parameter.axes)  # What meets no row can be anything.
+        columns = np.arange(table.width) if counted.taken is None else counted.taken[0]
+        if len(table):
+            with np.errstate(all="ignore"):
+                values[np.ix_(*[columns] * parameter.axes)] = self.record.estimate(counted)
+        return replace(self, params={**self.params, parameter.name: values})
+
+    def _counted(self, table: Table) -> Table:
+        metric = self.record.metric
+        metric.require_width(self.params, table.width)
         if self.counted_columns is not None:
             table = table.take_columns(self.counted_columns)
-        table.require_complete()
-        return self.record.form.prepare(table, self.params)
+        if not metric.space.takes_missing:
+            table.require_complete()
+        return table
+
+    def prepare(self, table: Table) -> Rows:
+        if self.to_be_estimated:
+            self.record.metric.read_params(self.params)  # It says why they are required.
+        return self.record.form.prepare(self._counted(table), self.counted_params)
 
     def job(
         self,

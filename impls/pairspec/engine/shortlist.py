@@ -56,12 +56,12 @@ class Shortlist:
         margin = 3 * bound.roundoffs(job.terms, job.params) * unit_roundoff(job.dtype)
         self._relative_margin = margin if bound.relative else 0.0
         absolute = 2 * kernel.score_error + (0.0 if bound.relative else margin)
-        tiny = float(np.finfo(job.dtype).tiny)
-        if bound.size:
-            with np.errstate(all="ignore"):
-                self._absolute_margins = absolute * kernel.largest_sizes() + tiny
-        else:
-            self._absolute_margins = np.full(job.shape[0], absolute + tiny)
+        if bound.on_the_square:
+            absolute = math.sqrt(absolute)
+        with np.errstate(all="ignore"):
+            sizes = kernel.largest_sizes() if bound.size else np.ones(job.shape[0])
+            self._absolute_margins = absolute * sizes + float(np.finfo(job.dtype).tiny)
+        self._widened = np.hypot if bound.on_the_square else np.add
 
     def scores(self, rows: slice, columns: slice) -> Array:
         """A block of scores. NaN stands for one that could be anything."""
@@ -78,7 +78,7 @@ class Shortlist:
             score = np.square(root + 2 * root_error)
         if self._relative_margin:
             score = score + np.abs(score) * self._relative_margin
-        return np.asarray(score + self._absolute_margins[rows], self.job.dtype)
+        return np.asarray(self._widened(score, self._absolute_margins[rows]), self.job.dtype)
 
     def cutoff_for_distance(self, rows: slice, distance: Any) -> Array:
         """For each row, the highest score of a pair at this distance."""

@@ -51,8 +51,8 @@ class SmallCalls:
     def _learn(self, x: Array, y: Array, metric: str, options: dict[str, Any]) -> _Route | None:
         if not all(rows.dtype.kind in "biuf" and rows.itemsize <= 8 for rows in (x, y)):
             return None
-        # Zeros stand in for the values, which must not decide anything that is remembered.
-        job = self._read(np.zeros_like(x), np.zeros_like(y), metric, options)
+        # Ones stand in for the values, which must not decide anything that is remembered.
+        job = self._read(np.ones_like(x), np.ones_like(y), metric, options)
         function = None if job.progress else self._find(job.simplified())
         if function is None:
             return None

@@ -66,27 +66,41 @@ def cosine(a: Array, b: Array, w: Weights = None) -> Array:
     return np.where(both > 0, result, aa + bb > 0)
 
 
-def centred(rows: Array, w: Weights = None) -> Array:
-    """A positive multiple of each row less its mean. Small integers stay integers.
+def _less(rows: Array, pivots: Array, has_moderate_weights: bool = True) -> Array:
+    """A positive multiple of each row less one of its own values, in which squares can be summed.
 
-    One of the row's own values is taken off first. That is exact where the row lies far from 0,
-    so the mean of what is left is as accurate as that of any row near 0.
+    The difference is exact where the row lies far from 0, so the mean of what is left is as
+    accurate as that of any row near 0.
     """
-    rows = np.asarray(rows, complex if is_wide(rows) else float)
-    pivot = slice(0, 1) if w is None else slice(w.argmax(), w.argmax() + 1)
-    shifted = narrow(rows - rows[..., pivot])
+    shifted = narrow(rows - pivots)
     top = np.abs(shifted).max(-1)
-    outside = ~((top > 2.0**-200) & (top < 2.0**200) & are_moderate(w))
+    outside = ~((top > 2.0**-200) & (top < 2.0**200) & has_moderate_weights)
     if outside.any():  # Scaled up rather than to 1, which leaves room for the small values too.
         overflowed = np.isinf(top)
-        shifted[overflowed] = narrow(rows[overflowed] / 2 - rows[overflowed][..., pivot] / 2)
+        shifted[overflowed] = narrow(rows[overflowed] / 2 - pivots[overflowed] / 2)
         exponents = np.frexp(np.abs(shifted[outside]).max(-1, keepdims=True))[1]
         shifted[outside] = times_power_of_two(shifted[outside], 500 - exponents)
+    return shifted
+
+
+def centred(rows: Array, w: Weights = None) -> Array:
+    """A positive multiple of each row less its mean. Small integers stay integers."""
+    rows = np.asarray(rows, complex if is_wide(rows) else float)
+    pivot = 0 if w is None else w.argmax()
+    shifted = _less(rows, rows[..., pivot, None], are_moderate(w))
     if w is None:
         w = np.ones(rows.shape[-1])
     elif not are_moderate(w):
         w = normalised(w)
     return cast(Array, w.sum() * shifted - dot(shifted, w)[..., None])
+
+
+def centred_where(shared: Array, rows: Array) -> Array:
+    """The same in the shared columns, of which each row has one at least, and 0 in the others."""
+    pivots = np.take_along_axis(rows, shared.argmax(-1, keepdims=True), -1)
+    shifted = _less(np.where(shared, rows, pivots), pivots)
+    counts = np.count_nonzero(shared, axis=-1, keepdims=True)
+    return cast(Array, (counts * shifted - shifted.sum(-1, keepdims=True)) * shared)
 
 
 def directions(values: Array, w: Weights, less_their_means: bool) -> Array:

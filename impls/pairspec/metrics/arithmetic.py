@@ -57,7 +57,7 @@ def times_power_of_two(values: Array, exponents: Any) -> Array:
 
 def are_small_integers(a: Array, b: Array) -> Array:
     def small(rows: Array) -> Any:
-        return rows == np.rint(rows).clip(-4096, 4096)
+        return ~(np.abs(rows - np.rint(rows).clip(-4096, 4096)) > 0)  # Or missing.
 
     return cast(Array, (small(a) & small(b)).all(-1))
 

@@ -10,6 +10,7 @@ from pairspec.metrics.record import Record
 from pairspec.rows.forms import FLOATS
 from pairspec.rows.prepared import Rows
 from pairspec_reference.catalogue import METRICS
+from pairspec_reference.parameters import Params
 
 
 def negative_inner_product(a: Array, b: Array) -> Array:
@@ -30,7 +31,7 @@ def _norms(rows: Rows) -> Array:
     return cast(Array, np.sqrt(dot(values, values).astype(float) + lost))
 
 
-def _largest_sizes(x: Rows, y: Rows) -> Array:
+def _largest_sizes(x: Rows, y: Rows, params: Params) -> Array:
     """Σ |xᵢ yᵢ| is at most ‖x‖ ‖y‖."""
     return cast(Array, _norms(x) * y.derived("largest norm", lambda: _norms(y).max()))
 

@@ -8,6 +8,7 @@ import numpy as np
 from pairspec.arrays import Array
 from pairspec.rows.forms import Form
 from pairspec.rows.prepared import Rows
+from pairspec.rows.table import Table
 from pairspec_reference.declaration import Metric
 from pairspec_reference.parameters import Params
 
@@ -43,13 +44,16 @@ class Record:
     simpler: Callable[[Params], "tuple[Record, Params] | None"] = lambda params: None
     """Another record and parameters that give the same values faster, where there are any."""
 
+    estimate: Callable[[Table], Array] | None = None
+    """For a parameter that may be left out: its value for one set of rows, which is not empty."""
+
     # How to rank by it.
     square: "Record | None" = None
     """The metric that is this one's square. Scoring by that saves a root."""
     tie_formula: Formula | None = None
     """One that gives equal distances of small integers equal values, if kernels would not."""
     embedding: Callable[[Params], Embedding | None] = lambda params: None
-    largest_sizes: Callable[[Rows, Rows], Array] | None = None
+    largest_sizes: Callable[[Rows, Rows, Params], Array] | None = None
     """If the bound has a `size`: for each row of x, at least its largest size against any of y."""
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@ what the caller passed
     │  reader.py, with frames.py     no value is changed
     ▼
 Table: values, column names, missing entries
-    │  a Form: forms.py, places.py, series.py; names.py compares two tables
+    │  a Form: forms.py, missing.py, series.py and others; names.py compares two tables
     ▼
 Rows: valid values, held as a metric computes on them, and what follows from them alone
 """

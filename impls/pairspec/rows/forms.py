@@ -45,7 +45,7 @@ class Form:
             )
 
     def prepare(self, table: Table, params: Params) -> Rows:
-        """The working form of one input."""
+        """The working form of one input, in the columns that count."""
         return Rows(table, numbers.real_numbers(table))
 
     def align(self, x: Rows, y: Rows) -> tuple[Rows, Rows]:

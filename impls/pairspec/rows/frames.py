@@ -64,7 +64,8 @@ def _from_columns(frame: Any, names: list[Any], argument: str) -> Table | Sequen
     parts, masks = zip(*map(_read_column, columns), strict=True)
     values = lossless.joined(list(parts), _SIDE_BY_SIDE)
     missing = lossless.joined_masks(list(parts), masks, _SIDE_BY_SIDE)
-    return Table(argument, values, tuple(names), missing)
+    categorical = (k for k, c in enumerate(columns) if c.dtype in (nw.Categorical, nw.Enum))
+    return Table(argument, values, tuple(names), missing, categorical=tuple(categorical))
 
 
 def _from_series(series: Any, argument: str) -> Table | Sequence[Any]:

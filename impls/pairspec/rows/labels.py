@@ -12,7 +12,7 @@ from pairspec.rows import numbers
 from pairspec.rows.forms import Form
 from pairspec.rows.lossless import exceeds_float64, is_missing
 from pairspec.rows.prepared import Rows
-from pairspec.rows.table import Table
+from pairspec.rows.table import WHAT_TAKES_GAPS, Table
 from pairspec_reference.parameters import Params
 
 _PLAIN = frozenset({str, int, float, bool})
@@ -62,7 +62,7 @@ def _numbered(table: Table) -> _Numbered:
         if isinstance(label, complex) or is_missing(label) or label in (math.inf, -math.inf):
             raise ValueError(
                 f"{where(label)}: found {label}, but a label cannot be missing, NaN, infinity or "
-                "complex"
+                f"complex{f'; {WHAT_TAKES_GAPS}' if is_missing(label) else ''}"
             )
     codes = {label: number for number, label in enumerate(labels)}
     values = np.fromiter(map(codes.__getitem__, flat), np.min_scalar_type(len(codes)), len(flat))

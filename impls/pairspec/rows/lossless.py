@@ -37,6 +37,15 @@ def is_missing(value: Any) -> bool:
         return True
 
 
+def missing_objects(values: Array) -> Array:
+    """`is_missing` for each entry of an array of objects."""
+    flags = (
+        value != value if type(value) in (str, float, int, bool) else is_missing(value)
+        for value in values.flat
+    )
+    return np.fromiter(flags, bool, values.size).reshape(values.shape)
+
+
 def from_scalars(nested: Sequence[Any]) -> Array:
     """An array of a list of single values, or of a list of such lists."""
     array = np.asarray(nested)

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 
 from pairspec.arrays import Array
 from pairspec.rows.lossless import exceeds_float64, is_missing
-from pairspec.rows.table import Table
+from pairspec.rows.table import WHAT_TAKES_GAPS, Table
 from pairspec_reference.formats import EXACT_INTEGERS
 
 _LOW_PART = 2**32
@@ -66,7 +66,7 @@ def real_numbers(table: Table, exact: bool = True) -> Array:
     return widen(values) if exact and exceeds_float64(values) else values
 
 
-def _is_number(kind: type) -> bool:
+def is_number(kind: type) -> bool:
     real = issubclass(kind, numbers.Real | Decimal | np.bool_)
     return real and not issubclass(kind, np.timedelta64)
 
@@ -82,12 +82,12 @@ def _from_objects(table: Table, exact: bool) -> Array:
     """Whole numbers stay exact, whatever their type. Others are rounded once."""
     values = table.values
     kinds = set(map(type, values.flat))
-    if not all(map(_is_number, kinds)):
-        at, value = next(
-            entry for entry in np.ndenumerate(values) if not _is_number(type(entry[1]))
-        )
+    if not all(map(is_number, kinds)):
+        at, value = next(entry for entry in np.ndenumerate(values) if not is_number(type(entry[1])))
         if is_missing(value):
-            raise ValueError(f"{table.where(*at)}: the entry is missing ({value})")
+            raise ValueError(
+                f"{table.where(*at)}: the entry is missing ({value}); {WHAT_TAKES_GAPS}"
+            )
         kind = type(value).__name__
         shown = repr(value) if isinstance(value, str) or not hasattr(value, "__len__") else "it"
         raise TypeError(f"{table.where(*at)}: {shown:.80} is a {kind}, not a real number")

@@ -68,10 +68,10 @@ class Rows:
         return self.derived("negative", lambda: not self.values.min(initial=0) >= 0)
 
     def may_have_a_whole_row(self) -> bool:
-        """Whether some row may be all integers, as its first columns are."""
+        """Whether some row may be all integers, as its first columns are, or missing."""
 
         def compute() -> bool:
             start = self.values[:, :4]
-            return start.dtype.kind != "f" or bool((np.rint(start) == start).all(1).any())
+            return start.dtype.kind != "f" or not (np.abs(np.rint(start) - start) > 0).any(1).all()
 
         return self.derived("whole row", compute)

@@ -7,8 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from pairspec.arrays import Array
+from pairspec_reference.catalogue import METRICS
 
 Names = tuple[Hashable, ...]
+
+WHAT_TAKES_GAPS = "missing values are taken only by " + ", ".join(
+    name for name, metric in METRICS.items() if metric.space.takes_missing
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,8 @@ class Table:
     """True where an entry is masked or null, whatever `values` holds there."""
     index: Any = None
     """A pandas frame's labels of its rows. They are looked at only where rows are channels."""
+    categorical: tuple[int, ...] = ()
+    """The columns that a frame's dtypes call categories, although they may hold numbers."""
     taken: tuple[Array, Array] | None = None
     """If some columns were left out: the numbers of the others, and the array that had them all."""
 
@@ -54,11 +61,19 @@ class Table:
     def take_columns(self, columns: Array) -> Self:
         missing = None if self.missing is None else self.missing.take(columns, axis=1)
         values = self.values.take(columns, axis=1)
-        return replace(self, values=values, missing=missing, taken=(columns, self.values))
+        numbers = columns if self.taken is None else self.taken[0][columns]
+        return replace(self, values=values, missing=missing, taken=(numbers, self.passed))
+
+    def number_of(self, column: int) -> int:
+        """Its position among all that the caller passed."""
+        return column if self.taken is None else int(self.taken[0][column])
+
+    def title_of(self, column: int) -> str:
+        number = self.number_of(column)
+        return f"column {number}" + ("" if self.names is None else f" ({self.names[number]!r})")
 
     def where(self, row: int, column: int) -> str:
-        number = column if self.taken is None else self.taken[0][column]
-        return f"{self.argument}, row {row}, column {number}"
+        return f"{self.argument}, row {row}, column {self.number_of(column)}"
 
     def refuse(self, bad: Array, complaint: str, shown: Array | None = None) -> None:
         """Raise for the first bad entry, if there is one. Its value goes in place of `{}`."""
@@ -71,12 +86,12 @@ class Table:
 
     def require_complete(self) -> None:
         if self.missing is not None:
-            self.refuse(self.missing, "the entry is missing or masked; fill or drop it first")
+            self.refuse(self.missing, f"the entry is missing or masked; {WHAT_TAKES_GAPS}")
 
     def require_finite(self, numbers: Array) -> None:
         """For this table's values, once they are numbers."""
         if numbers.dtype.kind in "fc" and not np.isfinite(numbers).all():
-            complaint = (
-                "found {}, but distances need finite values: no NaN, infinity or missing entry"
-            )
+            complaint = "found {}, but distances need finite values"
+            if np.isnan(numbers).any():
+                complaint += f"; {WHAT_TAKES_GAPS}"
             self.refuse(~np.isfinite(numbers), complaint, numbers.real)

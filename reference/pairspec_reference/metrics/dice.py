@@ -5,12 +5,13 @@ from fractions import Fraction
 from pairspec_reference import bounds, laws, spaces
 from pairspec_reference.claims import equal
 from pairspec_reference.declaration import Metric
-from pairspec_reference.exact import Vector, members
+from pairspec_reference.exact import Vector, Weights, counts, ratio
+from pairspec_reference.parameters import WEIGHTS
 
 
-def dice(u: Vector, v: Vector) -> Fraction:
-    a, b = members(u), members(v)
-    return 1 - Fraction(2 * len(a & b), len(a) + len(b)) if a or b else Fraction(0)
+def dice(u: Vector, v: Vector, w: Weights) -> Fraction:
+    both, only_u, only_v, _ = counts(u, v, w)
+    return ratio(only_u + only_v, 2 * both + only_u + only_v)
 
 
 METRIC = Metric(
@@ -19,6 +20,7 @@ METRIC = Metric(
     formula=r"d(A, B) = 1 - \frac{2\,\lvert A \cap B \rvert}{\lvert A \rvert + \lvert B \rvert}",
     definition=dice,
     space=spaces.SETS,
+    parameters=(WEIGHTS,),
     laws=(
         *laws.OF_SETS,
         laws.TRIANGLE.broken_by([[1, 0], [1, 1]], [[0, 1]]),
@@ -26,7 +28,9 @@ METRIC = Metric(
             "from_jaccard",
             "It is an increasing function of the Jaccard distance J, so both rank alike.",
             r"d(A, B) = \frac{J}{2 - J}",
-            lambda d, x, y: equal(d(x, y), d.exact("jaccard", x, y).map(lambda j: j / (2 - j))),
+            lambda d, x, y: equal(
+                d(x, y), d.exact("jaccard", x, y, **d.params).map(lambda j: j / (2 - j))
+            ),
         ),
     ),
     bound=bounds.RATIO_OF_COUNTS,

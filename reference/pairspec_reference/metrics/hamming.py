@@ -21,13 +21,7 @@ METRIC = Metric(
     space=spaces.LABELS,
     parameters=(WEIGHTS,),
     laws=(*laws.DISSIMILARITY, laws.IDENTITY, laws.AT_MOST_ONE, laws.TRIANGLE, laws.PERMUTATION),
-    bound=bounds.Bound(
-        relative=False,
-        formula=r"4\,u \text{, or with weights } (2k + 4)\,u",
-        roundoffs=lambda k, params: 4 if params["w"] is None else 2 * k + 4,
-        reason=bounds.RATIO_OF_COUNTS.reason + " Weights turn the counts into two sums, each of "
-        "which errs by at most k u of itself.",
-    ),
+    bound=bounds.RATIO_OF_COUNTS,
     degenerate="Values are compared exactly, be they big integers, strings or categories. "
     "−0.0 equals 0.0, and 1 equals 1.0 but not the string '1'.",
     rounds_last=True,

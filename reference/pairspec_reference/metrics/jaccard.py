@@ -4,12 +4,13 @@ from fractions import Fraction
 
 from pairspec_reference import bounds, laws, spaces
 from pairspec_reference.declaration import Metric
-from pairspec_reference.exact import Vector, members
+from pairspec_reference.exact import Vector, Weights, counts, ratio
+from pairspec_reference.parameters import WEIGHTS
 
 
-def jaccard(u: Vector, v: Vector) -> Fraction:
-    a, b = members(u), members(v)
-    return 1 - Fraction(len(a & b), len(a | b)) if a or b else Fraction(0)
+def jaccard(u: Vector, v: Vector, w: Weights) -> Fraction:
+    both, only_u, only_v, _ = counts(u, v, w)
+    return ratio(only_u + only_v, both + only_u + only_v)
 
 
 METRIC = Metric(
@@ -18,6 +19,7 @@ METRIC = Metric(
     formula=r"d(A, B) = 1 - \frac{\lvert A \cap B \rvert}{\lvert A \cup B \rvert}",
     definition=jaccard,
     space=spaces.SETS,
+    parameters=(WEIGHTS,),
     laws=(*laws.OF_SETS, laws.TRIANGLE),
     bound=bounds.RATIO_OF_COUNTS,
     degenerate="Any non-zero value means member. Two empty sets are at 0.",

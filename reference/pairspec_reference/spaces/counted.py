@@ -18,5 +18,13 @@ class Sets(Space):
         return not row.any()
 
 
+class Splits(Sets):
+    description = "splits of the columns in two: non-zero means member"
+
+    def is_degenerate(self, row: Array) -> bool:
+        return bool(row.all()) or not row.any()
+
+
 LABELS = Labels()
 SETS = Sets()
+SPLITS = Splits()

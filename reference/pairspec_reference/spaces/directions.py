@@ -27,11 +27,17 @@ class Profiles(Directions):
     def lowest_level(self, rows: Sequence[Array], params: Params) -> Level:
         if super().lowest_level(rows, params) is Level.ROBUST:
             return Level.ROBUST
-        # A mean that is summed plainly is off by up to k u of itself. A distance feels twice the
-        # square of that, in units of the spread, which must stay below k u.
-        k, u = len(rows[0]), unit_roundoff(np.result_type(*rows))
-        plain_mean_will_do = 2 * k * u * cancellation(rows, params).max() <= 1
-        return Level.BASIC if plain_mean_will_do else Level.ROBUST
+        return level_of_means(rows, cancellation(rows, params))
+
+
+def level_of_means(rows: Sequence[Array], cancellations: Floats) -> Level:
+    """`robust`, unless a mean that is summed plainly will do.
+
+    That is off by up to k u of itself. A distance feels twice the square of that, in units of the
+    spread, which must stay below k u.
+    """
+    k, u = len(rows[0]), unit_roundoff(np.result_type(*rows))
+    return Level.BASIC if 2 * k * u * cancellations.max() <= 1 else Level.ROBUST
 
 
 def cancellation(rows: Batch, params: Params) -> Floats:

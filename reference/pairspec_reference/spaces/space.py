@@ -20,6 +20,8 @@ class Space:
     takes_text = False
     """Whether a value may be a string."""
 
+    takes_missing = False
+    """Whether a value may be missing. In an array of floats, NaN says so."""
     only_counts = False
     """Whether values are only counted, never added or multiplied, so that booleans are usual."""
 
@@ -45,12 +47,25 @@ class Space:
         values = row.tolist()
         if row.dtype == object:
             values = [a.item() if isinstance(a, np.generic) else a for a in values]
+        if self.takes_missing:
+            values = [a if a == a else None for a in values]
         for value in set(values):
-            if value is None or (isinstance(value, float) and not math.isfinite(value)):
-                raise ValueError("distances are defined for finite values only")
-            if isinstance(value, str) and not self.takes_text:
-                raise TypeError("this metric is defined for numbers only")
+            self.require_valid(value)
         return values  # type: ignore[no-any-return]
+
+    def require_valid(self, value: Any) -> None:
+        if value is None and self.takes_missing:
+            return
+        if value is None or (isinstance(value, float) and not math.isfinite(value)):
+            raise ValueError("distances are defined for finite values only")
+        if isinstance(value, str) and not self.takes_text:
+            raise TypeError("this metric is defined for numbers only")
+
+    def is_spoilt(self, row: Array) -> bool:
+        """Whether it holds infinity, or NaN where no value may be missing."""
+        if row.dtype.kind != "f":
+            return False
+        return bool(np.isinf(row).any() if self.takes_missing else not np.isfinite(row).all())
 
     def terms(self, x: Batch, y: Batch) -> Any:
         """k, the number of terms that a distance sums: one number, or one for each pair."""

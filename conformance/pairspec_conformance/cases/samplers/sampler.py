@@ -49,6 +49,16 @@ class Sampler:
     """Most code is written for these, so they get most of the cases."""
     stand_ins: ClassVar[Mapping[Family, Family]] = {}
     """Families of its own, in place of general ones that would miss their aim here."""
+    own_families: tuple[Family, ...] = ()
+    """Those aimed at faults that only its metrics can have."""
+    probe_values: ClassVar[Mapping[str, tuple[list[Any], list[Any]]]] = {
+        "f": ([1.1, 0], [-1.3, 0]),
+        "i": ([1, 0], [-1, 0]),
+        "u": ([2, 1], [0, 1]),
+        "b": ([1, 0], [1, 0]),
+        "U": (["a", "z"], ["b", "z"]),
+    }
+    """Of x and of y, by kind of dtype. A distance shows where their first values meet."""
     arrangements: tuple[Arrangement, ...] = (Arrangement(),)
     """Taken in turn."""
     of_three_columns = Arrangement()
@@ -97,6 +107,10 @@ class Sampler:
         """The case with columns that do not match."""
         yield replace(case, y=case.y[..., :1])
         yield replace(case, x=case.x[..., :-1])
+
+    def invalid(self, case: Case) -> Iterator[Case]:
+        """A case of one row against one, with finite values that have no distance."""
+        return iter(())
 
     # Large cases.
 

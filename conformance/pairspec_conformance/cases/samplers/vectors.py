@@ -1,8 +1,8 @@
-"""The samplers of directions, profiles, labels and sets."""
+"""The samplers of directions, profiles, labels, sets and splits."""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.families import Draw, Family
 from pairspec_conformance.cases.samplers.sampler import Sampler
 from pairspec_reference.formats import Array
+from pairspec_reference.parameters import for_columns
 
 
 class _NeverZero(Sampler):
@@ -85,3 +86,29 @@ class SetsSampler(_NeverZero):
         """Zeros would otherwise be rare."""
         rows = np.where(d.some(0.4), np.zeros_like(rows), rows)
         return super().adjusted(rows, d, may_be_degenerate)
+
+
+def _empty_or_full(d: Draw) -> Array:
+    rows, chosen = families.plain(d), families.degenerate_rows(d)
+    rows[chosen] = d.rng.randint(2, size=(len(chosen), 1))
+    return rows
+
+
+class SplitsSampler(SetsSampler):
+    stand_ins: ClassVar[Mapping[Family, Family]] = {
+        families.degenerate: _empty_or_full,
+    }
+    probe_values: ClassVar[Mapping[str, tuple[list[Any], list[Any]]]] = dict.fromkeys(
+        "fiub", ([1, 0], [1, 0])
+    )
+
+    def adjusted(self, rows: Array, d: Draw, may_be_degenerate: bool) -> Array:
+        if not may_be_degenerate:
+            rows = super().adjusted(rows, d, may_be_degenerate)
+            rows[rows.all(1), d.rng.randint(rows.shape[1])] = 0
+        return rows
+
+    def with_large_terms(self, case: Case) -> Case:
+        """Every count is large, and so are the products of two."""
+        x, y = np.array([[[1, 0, 1, 0]], [[1, 1, 0, 0]]], case.x.dtype)
+        return replace(case, x=x, y=y, params=for_columns(case.params, np.zeros(4, int)))

@@ -14,6 +14,11 @@ _NAMES = {
     "manhattan": "L1",
     "chebyshev": "Linf",
     "negative_inner_product": "INNER_PRODUCT",
+    "canberra": "Canberra",
+    "braycurtis": "BrayCurtis",
+    "tanimoto": "Jaccard",
+    "jensenshannon": "JensenShannon",
+    "nan_euclidean": "NaNEuclidean",
 }
 
 
@@ -22,12 +27,24 @@ def _root(powers: Any, x: Any, p: float = 2) -> Any:
     return powers if p == math.inf else np.copysign(np.abs(powers) ** (1 / p), powers)
 
 
+_ON_SHARES = ("jensenshannon",)
+"""For these it expects rows that sum to 1."""
+
+
+def _rows(x: Any, y: Any, metric: str) -> list[Any]:
+    both = x, x if y is None else y
+    return [rows / rows.sum(1, keepdims=True) if metric in _ON_SHARES else rows for rows in both]
+
+
 class Faiss(Adapter):
     module, distribution = "faiss", "faiss-cpu"
     supported: ClassVar = dict.fromkeys([*_NAMES, "minkowski"], ("float32",))
     translations: ClassVar = {
         "euclidean": _root,
         "minkowski": _root,
+        "jensenshannon": _root,
+        "nan_euclidean": _root,
+        "tanimoto": lambda similarity, x: 1 - similarity,
         "negative_inner_product": negated,
     }
 
@@ -36,8 +53,10 @@ class Faiss(Adapter):
         return getattr(self.library, f"METRIC_{name}"), p
 
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:
-        y, kind = x if y is None else y, self._metric(metric, **params)
-        return functools.partial(self.library.pairwise_distances, x, y, *kind)
+        kind = self._metric(metric, **params)
+        return functools.partial(self.library.pairwise_distances, *_rows(x, y, metric), *kind)
 
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall:
-        return functools.partial(self.library.knn, x, y, k, *self._metric(metric, **params))
+        return functools.partial(
+            self.library.knn, *_rows(x, y, metric), k, *self._metric(metric, **params)
+        )

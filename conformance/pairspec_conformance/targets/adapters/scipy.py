@@ -5,17 +5,31 @@ from typing import Any, ClassVar
 
 from pairspec_conformance.targets.adapters.adapter import NORMS, USUAL, Adapter, ReadyCall
 
-_WEIGHTED = (*NORMS, "sqeuclidean", "cosine", "correlation", "hamming")
+_ON_NUMBERS = (
+    *NORMS,
+    "sqeuclidean",
+    "minkowski",
+    "cosine",
+    "correlation",
+    "canberra",
+    "braycurtis",
+)
+_COUNTING = ("hamming", "jaccard", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+_UNWEIGHTED = {"seuclidean": ("V",), "mahalanobis": ("VI",), "jensenshannon": ()}
 _NAMES = {"manhattan": "cityblock"}
 
 
 class SciPy(Adapter):
     module, distribution = "scipy.spatial", "scipy"
     supported: ClassVar = {
-        **dict.fromkeys([*NORMS, "sqeuclidean", "minkowski", "cosine", "correlation"], USUAL),
-        **dict.fromkeys(["hamming", "jaccard", "dice"], (*USUAL, "bool")),
+        **dict.fromkeys([*_ON_NUMBERS, *_UNWEIGHTED], USUAL),
+        **dict.fromkeys(_COUNTING, (*USUAL, "bool")),
     }
-    takes: ClassVar = {**dict.fromkeys(_WEIGHTED, ("w",)), "minkowski": ("p", "w")}
+    takes: ClassVar = {
+        **dict.fromkeys([*_ON_NUMBERS, *_COUNTING], ("w",)),
+        **_UNWEIGHTED,
+        "minkowski": ("p", "w"),
+    }
 
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:
         y, name = x if y is None else y, _NAMES.get(metric, metric)

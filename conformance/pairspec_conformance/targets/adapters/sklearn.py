@@ -8,11 +8,17 @@ from pairspec_conformance.targets.adapters.adapter import FLOATS, USUAL, Adapter
 from pairspec_conformance.targets.adapters.scipy import SciPy
 
 _KERNELS = {"negative_inner_product": "linear"}
+_LACKING = ("jensenshannon",)
 
 
 class ScikitLearn(Adapter):
     module, distribution = "sklearn.metrics", "scikit-learn"
-    supported: ClassVar = {**SciPy.supported, "haversine": FLOATS, **dict.fromkeys(_KERNELS, USUAL)}
+    supported: ClassVar = {
+        **{name: dtypes for name, dtypes in SciPy.supported.items() if name not in _LACKING},
+        **dict.fromkeys([*_KERNELS, "nan_euclidean"], USUAL),
+        "haversine": FLOATS,
+    }
+    takes: ClassVar = {"minkowski": ("p",), "seuclidean": ("V",), "mahalanobis": ("VI",)}
     translations: ClassVar = dict.fromkeys(_KERNELS, negated)
 
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:

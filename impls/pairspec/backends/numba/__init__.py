@@ -7,16 +7,26 @@ plan.py      a recipe with its inputs
 kernels.py   how a kernel chooses plans; then one file for each family of metrics
 """
 
-import functools
-
-from pairspec.backends.numba import counts, dtw, norms, recipe, standardised
+from pairspec.backends.numba import (
+    dtw,
+    jensenshannon,
+    labels,
+    mahalanobis,
+    missing,
+    norms,
+    ratios,
+    recipe,
+    sets,
+    standardised,
+)
 from pairspec.backends.numba.haversine import Haversine
 from pairspec.backends.numba.inner_product import InnerProduct
 from pairspec.backends.numba.kernels import Compiled, Direct
 from pairspec.engine.backend import Backend
 from pairspec.engine.job import Job
-from pairspec.engine.kernel import KernelFactory, Use
+from pairspec.engine.kernel import Kernel, KernelFactory, Use
 from pairspec.engine.small import SmallCall
+from pairspec.metrics.counts import RATIOS
 
 KERNELS: dict[str, KernelFactory] = {
     "euclidean": norms.Euclidean.of(norms.ROOT_OF_SQUARES),
@@ -27,9 +37,17 @@ KERNELS: dict[str, KernelFactory] = {
     "negative_inner_product": InnerProduct,
     "cosine": standardised.any_cosine,
     "correlation": standardised.correlation,
-    "hamming": counts.hamming,
-    "jaccard": functools.partial(counts.OnSets, recipes=counts.JACCARD),
-    "dice": functools.partial(counts.OnSets, recipes=counts.DICE),
+    "seuclidean": Kernel,  # Unless its variances are extreme, the job became a Euclidean one.
+    "mahalanobis": mahalanobis.kernel,
+    "canberra": ratios.Canberra.of(ratios.CANBERRA),
+    "braycurtis": ratios.Abundances.of(ratios.BRAY_CURTIS),
+    "tanimoto": ratios.Abundances.of(ratios.TANIMOTO),
+    "jensenshannon": jensenshannon.JensenShannon,
+    "hamming": labels.hamming,
+    **dict.fromkeys(RATIOS, sets.kernel),
+    "nan_euclidean": missing.Euclidean.of(missing.EUCLIDEAN),
+    "nan_correlation": missing.correlation,
+    "gower": missing.Gower.of(missing.GOWER),
     "haversine": Haversine,
     "dtw": dtw.kernel,
 }

@@ -1,4 +1,4 @@
-"""Powers, roots and the arcsine on vectors, to a few units in the last place."""
+"""Logarithms, powers, roots and the arcsine on vectors, to a few units in the last place."""
 
 import functools
 import math
@@ -58,6 +58,12 @@ def _log2_parts(x: Vec) -> tuple[Vec, Vec, Vec]:
     return exponent, z, _polynomial("log2", z * z)
 
 
+def log2(x: Vec) -> Vec:
+    """For x ≥ 0. It is finite at 0, so that x log₂ x is 0 there."""
+    exponent, z, factor = _log2_parts(x)
+    return z.fma(factor, exponent)
+
+
 def _nearest_integer(x: Vec, factor: Vec | float) -> tuple[Vec, Vec]:
     """To x · factor; and 2 to that power."""
     integer, bits, bias = _format(x)
@@ -78,8 +84,7 @@ def add_power(total: Vec | float, x: Vec, p: Vec) -> Vec:
 
     Its relative error grows with the logarithm of the term, which is why callers scale first.
     """
-    exponent, z, factor = _log2_parts(x)
-    return _add_exp2(total, z.fma(factor, exponent).maximum((3 - _format(x)[2]) / p), p)
+    return _add_exp2(total, log2(x).maximum((3 - _format(x)[2]) / p), p)
 
 
 def root(x: Vec, p: float) -> Vec:

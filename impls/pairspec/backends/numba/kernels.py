@@ -133,8 +133,7 @@ class Direct(Planned):
 
     def __init__(self, job: Job, use: Use, recipe: Recipe) -> None:
         self.job, self.recipe = job, recipe
-        self.constant = float(_only(job, job.metric.number_parameters) or 0)
-        self.per_column: Array | None = _only(job, job.metric.column_parameters)
+        self.constant, self.per_column = self.given(job)
         self.word = self.choose_word()
         super().__init__(job, use)
         self.exposes_non_finite = self.first_plan.recipe.exposes_non_finite
@@ -145,9 +144,18 @@ class Direct(Planned):
 
     @classmethod
     def _if_possible(cls, job: Job, use: Use, recipe: Recipe) -> Kernel:
+        return cls(job, use, recipe) if cls.suits(job) else Kernel(job, use)
+
+    @classmethod
+    def given(cls, job: Job) -> tuple[float, Array | None]:
+        """The plan's `constant` and `per_column`."""
+        number = _only(job, job.metric.number_parameters)
+        return float(number or 0), _only(job, job.metric.column_parameters)
+
+    @classmethod
+    def suits(cls, job: Job) -> bool:
         """A subnormal weight would round its products, so the safe formula takes that job."""
-        per_column = _only(job, job.metric.column_parameters)
-        return cls(job, use, recipe) if _are_normal(per_column, FLOAT64) else Kernel(job, use)
+        return _are_normal(cls.given(job)[1], FLOAT64)
 
     def choose_word(self) -> Dtype:
         """The dtype in which the rows are read and summed."""

@@ -38,7 +38,7 @@ def tile_shape(recipe: Recipe, dtype: DTypeLike) -> tuple[int, int]:
     """The rows of x and of y in a tile: as many as leave all of its sums in registers."""
     if recipe.first_pass:  # Its steps are long chains, which need many lanes more than registers.
         return 1, min(64, 8 * processor.lanes(dtype))
-    vectors = processor.REGISTERS // 8
+    vectors = processor.REGISTERS // (8 if len(recipe.merges) <= 3 else 16)
     free = processor.REGISTERS - vectors - 1 - recipe.spare
     rows = min(6, max(2, free // (vectors * len(recipe.merges))))
     return rows, max(SQUARE, vectors * processor.lanes(dtype))
@@ -48,11 +48,17 @@ def _merged(recipe: Recipe, first: Sums, second: Sums) -> Sums:
     return tuple(merge(a, b) for merge, a, b in zip(recipe.merges, first, second, strict=True))
 
 
+def _each_parameter(recipe: Recipe, per_column: Memory | None, size: Vec) -> list[Memory]:
+    if per_column is None:
+        return []
+    return [per_column + size * count for count in range(recipe.column_parameters)]
+
+
 def _tile_sums(
     recipe: Recipe,
     rows: list[Memory],
     panel: Memory,
-    per_column: Memory | None,
+    parameters: list[Memory],
     width: int,
     depth: Vec,
     given: list[Given],
@@ -61,9 +67,8 @@ def _tile_sums(
     sums = [Variables(zeros) for _ in rows]
     with loop(0, depth) as k:
         b = (panel + k * width).load(width)
-        if per_column is not None:
-            value = b.like((per_column + k).load())
-            given = [replace(known, column=value) for known in given]
+        columns = tuple(b.like((values + k).load()) for values in parameters)
+        given = [replace(known, columns=columns) for known in given]
         for row, running, known in zip(rows, sums, given, strict=True):
             running.set(recipe.step(running.get(), (row + k).load().spread(width), b, known))
     return [running.get() for running in sums]
@@ -94,7 +99,8 @@ def tile(
     """
     (height, width), count, real = tile_shape(recipe, x.dtype), len(recipe.merges), of_x.dtype
     rows = [x.row((i + r).minimum(x.shape[0] - 1)) + k for r in range(height)]
-    where = rows, panels + panel_at, None if per_column is None else per_column + k, width, depth
+    parameters = [values + k for values in _each_parameter(recipe, per_column, x.shape[1])]
+    where = rows, panels + panel_at, parameters, width, depth
     known = Given.at_first(constant, trusted_from)
     firsts: list[Sums] = [()] * height
     if recipe.first_pass:
@@ -162,12 +168,12 @@ def _row_sums(
 
     def step(sums: Sums, k: Vec | int, remaining: Vec | None) -> Sums:
         width = sums[0].lanes
-        u, v = ((row + k).load(width, remaining).astype(dtype) for row in (a, b))
+        u, v, *columns = (
+            (row + k).load(width, remaining).astype(dtype)
+            for row in (a, b, *_each_parameter(recipe, per_column, size))
+        )
         firsts = tuple(total.first().astype(dtype).spread(width) for total in g.first_pass)
-        known = replace(g, first_pass=firsts)
-        if per_column is not None:
-            known = replace(known, column=(per_column + k).load(width, remaining).astype(dtype))
-        return recipe.step(sums, u, v, known)
+        return recipe.step(sums, u, v, replace(g, first_pass=firsts, columns=tuple(columns)))
 
     def across_lanes(sums: Sums) -> Sums:
         parts = tuple(map(recipe.tally, sums))

@@ -11,6 +11,7 @@ from pairspec.backends.numba.kernels import Direct, Sampled
 from pairspec.backends.numba.plan import Operand, Plan
 from pairspec.backends.numba.recipe import (
     LARGEST_GAP,
+    ROW_SUM,
     SUM_OF_GAPS,
     SUM_OF_PRODUCTS,
     SUM_OF_SQUARES,
@@ -42,7 +43,6 @@ BY_MINIMA = Recipe(
     spare=2,
     exposes_non_finite=True,
 )
-_ROW_SUM = Recipe("row sum", lambda s, a, b, g: (s[0] + g.weighted(b),))
 # A gap alone is exact however small, but its product with a weight can underflow.
 _WEIGHTED_GAPS = replace(SUM_OF_GAPS, name="weighted gaps", finish=SUM_OF_SQUARES.finish)
 
@@ -71,7 +71,7 @@ class Manhattan(Sampled):
 
         largest = self.each("largest norm", lambda rows: float(each_row(rows, SUM_OF_GAPS).max()))
         plan = plan._replace(trusted_from=plan.trusted_from + sum(largest) / 8)
-        return self.if_few_marks(plan, "sums", lambda rows: Operand(rows, each_row(rows, _ROW_SUM)))
+        return self.if_few_marks(plan, "sums", lambda rows: Operand(rows, each_row(rows, ROW_SUM)))
 
 
 # Euclidean

@@ -32,13 +32,18 @@ class Given:
     of_x: Vec
     of_y: Vec
     """In a tile's finish: a number worked out beforehand for each row, such as its norm."""
-    column: Vec | None = None
-    """In a step: this column's value of a per-column parameter, such as its weight."""
+    columns: tuple[Vec, ...] = ()
+    """In a step: this column's value of each per-column parameter, the weight first."""
     first_pass: Sums = ()
 
     @classmethod
     def at_first(cls, constant: Vec, trusted_from: Vec) -> "Given":
         return cls(constant, trusted_from, constant.like(0), constant.like(0))
+
+    @property
+    def column(self) -> Vec | None:
+        """The first of `columns`, which is mostly the only one."""
+        return self.columns[0] if self.columns else None
 
     @property
     def one(self) -> Vec:
@@ -59,6 +64,8 @@ class Recipe:
     """For each sum, how two partial ones combine."""
     first_pass: "Recipe | None" = None
     """An earlier pass over the whole rows, whose sums are given to this one."""
+    column_parameters: int = 1
+    """How many lie end to end in a plan's `per_column`, if it has one."""
     tally: Callable[[Vec], Vec] = lambda s: s
     """What a running sum stands for, if it is not a plain number."""
     spare: int = 1
@@ -163,6 +170,7 @@ SUM_OF_SQUARES = Recipe(
     lambda s, g: trust(in_range(s[0], g), s[0]),
     exposes_non_finite=True,
 )
+ROW_SUM = Recipe("row sum", lambda s, a, b, g: (s[0] + g.weighted(b),))
 SUM_OF_PRODUCTS = Recipe(
     "sum of products",
     lambda s, a, b, g: (a.fma(g.weighted(b), s[0]),),

@@ -1,0 +1,192 @@
+"""The kernels of the metrics that take missing values. In their rows, NaN is one."""
+
+import functools
+import math
+import operator
+from dataclasses import replace
+
+import numpy as np
+
+from pairspec.arrays import FLOAT32, FLOAT64, Array
+from pairspec.backends.numba.kernels import Direct, Planned
+from pairspec.backends.numba.plan import Operand, Plan, clear_of_underflow
+from pairspec.backends.numba.recipe import Given, Recipe, Sums, in_range, trust
+from pairspec.backends.numba.simd import Vec
+from pairspec.engine.job import Job
+from pairspec.engine.kernel import Kernel, Use
+from pairspec.engine.small import SmallCall
+from pairspec.rows.prepared import Rows
+from pairspec_reference.spaces.gaps import fewest_to_correlate
+
+
+def _checked(recipe: Recipe) -> Recipe:
+    """With exact zeros for rows that are equal where they meet, and NaN if one holds infinity."""
+
+    def step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
+        apart, largest = abs(a - b).maximum(s[-2]), abs(a).maximum(abs(b).maximum(s[-1]))
+        return *recipe.step(s[:-2], a, b, g), apart, largest
+
+    def finish(s: Sums, g: Given) -> Vec:
+        value = recipe.finish(s[:-2], g)
+        return trust(s[-1] < math.inf, (s[-2].equals(0) & value.differs(math.inf)).choose(0, value))
+
+    merges = (*recipe.merges, Vec.maximum, Vec.maximum)
+    return replace(recipe, name=f"{recipe} checked", step=step, finish=finish, merges=merges)
+
+
+# Euclidean
+
+
+def _euclidean_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
+    """It counts the columns that are not shared, since the zeros that pad a row would be."""
+    difference = a - b
+    is_shared = difference.equals(difference)
+    return is_shared.choose(difference.fma(difference, s[0]), s[0]), is_shared.choose(
+        s[1], s[1] + 1
+    )
+
+
+def _euclidean_finish(s: Sums, g: Given) -> Vec:
+    shared = g.constant - s[1]
+    square = s[0] * g.constant / shared
+    value = trust(in_range(s[0], g) & (square < math.inf), square.sqrt())
+    return (shared > 0).choose(value, math.inf)
+
+
+EUCLIDEAN = Recipe(
+    "euclidean with gaps", _euclidean_step, _euclidean_finish, (operator.add,) * 2, spare=2
+)
+
+
+# Gower
+
+
+def _gower_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
+    """Over a range of 0, any difference becomes infinity, and none becomes NaN."""
+    (weight, span), size = g.columns, abs(a - b)
+    term = (size * (1 / span)).maximum(0).minimum(1)
+    return term.fma(weight, s[0]), size.equals(size).choose(s[1] + weight, s[1])
+
+
+def _gower_finish(s: Sums, g: Given) -> Vec:
+    value = trust(in_range(s[0], g) & (s[1] < math.inf), (s[0] / s[1]).minimum(1))
+    return (s[1] > 0).choose(value, math.inf)
+
+
+GOWER = Recipe(
+    "gower", _gower_step, _gower_finish, (operator.add,) * 2, column_parameters=2, spare=3
+)
+
+_CHECKED = {recipe: _checked(recipe) for recipe in (EUCLIDEAN, GOWER)}
+
+
+class Euclidean(Direct):
+    step_cost = 0.5
+
+    @classmethod
+    def given(cls, job: Job) -> tuple[float, Array | None]:
+        return job.terms, None
+
+    def row_plan(self) -> Plan:
+        return self.plan(_CHECKED[self.recipe])
+
+
+class Gower(Euclidean):
+    step_cost = 1.0
+
+    @classmethod
+    def given(cls, job: Job) -> tuple[float, Array | None]:
+        ranges, w = job.params["ranges"], job.params["w"]
+        # Adding 0 turns −0.0 into 0.0, whose reciprocal is positive.
+        return 0.0, np.concatenate([np.ones(job.terms) if w is None else w, ranges + 0.0])
+
+
+# Correlation
+
+
+def _moments(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
+    """Over the shared columns: their number, Σ a, Σ b, Σ a², Σ b² and Σ a b.
+
+    Each column has a weight of 1, by which the zeros that pad a row are left out.
+    """
+    in_x, in_y = a.equals(a).choose(a.like(1), 0), b.equals(b).choose(g.weighted(b.like(1)), 0)
+    a, b = a.equals(a).choose(a, 0), (in_y > 0).choose(b, 0)
+    factors = (in_x, in_y), (a, in_y), (in_x, b), (a * a, in_y), (in_x, b * b), (a, b)
+    return tuple(ours.fma(theirs, total) for (ours, theirs), total in zip(factors, s, strict=True))
+
+
+def _from_moments(least: float, s: Sums, g: Given) -> Vec:
+    """Trusted from `least` up, where the means are so near 0 that taking them off costs little."""
+    count, a, b, aa, bb, ab = s
+    of_a, of_b = aa - a * a / count, bb - b * b / count
+    value = (1 - (ab - a * b / count) / (of_a.sqrt() * of_b.sqrt())).minimum(2)
+    is_sound = value >= least
+    for squares, centred in (aa, of_a), (bb, of_b):
+        is_sound &= in_range(squares, g) & (centred >= squares * (7 / 8))
+    return (count >= g.constant).choose(trust(is_sound, value), math.inf)
+
+
+def _less_the_means(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
+    """A mean that overflowed to NaN must not make its row look missing."""
+    count, *sums = g.first_pass[:3]
+    of_a, of_b = (total.equals(total).choose(total / count, 0) for total in sums)
+    return _moments(s, a - of_a, b - of_b, g)
+
+
+_MOMENTS = Recipe("moments", _moments, merges=(operator.add,) * 6, spare=4)
+# Below these distances, rounding would take more than a few of their digits.
+_IN_ONE_PASS = {
+    dtype: replace(
+        _MOMENTS,
+        name=f"correlation with gaps {dtype}",
+        finish=functools.partial(_from_moments, least),
+    )
+    for dtype, least in ((FLOAT32, 2.0**-8), (FLOAT64, 2.0**-26))
+}
+_IN_TWO_PASSES = _checked(
+    replace(
+        _IN_ONE_PASS[FLOAT64],
+        name="correlation with gaps in two passes",
+        step=_less_the_means,
+        first_pass=_MOMENTS,
+        double=True,
+    )
+)
+
+
+class Correlation(Planned):
+    """A tile takes off the mean of each whole row, which is near that of its shared columns."""
+
+    step_cost = 1.2
+
+    def row_plan(self) -> Plan:
+        job = self.job
+        fewest = fewest_to_correlate(job.terms, job.params["min_shared"])
+        x, y = job.contiguous(job.dtype)
+        return Plan(_IN_TWO_PASSES, x, y, fewest, clear_of_underflow(FLOAT64), np.ones(job.terms))
+
+    def tile_plan(self) -> Plan:
+        dtype = self.job.dtype
+
+        def centred(rows: Rows) -> Operand:
+            values = rows.contiguous(dtype)
+            present = values == values
+            means = values.sum(1, float, where=present) / present.sum(1)
+            # A mean that overflowed must not make its row look missing.
+            words = values - np.nan_to_num(means.astype(dtype), posinf=0, neginf=0)[:, None]
+            return Operand(words, np.zeros(len(words), dtype))
+
+        plan = self.row_plan()._replace(
+            recipe=_IN_ONE_PASS[dtype], trusted_from=clear_of_underflow(dtype)
+        )
+        return plan.on(*self.job.each(("centred", dtype), centred))
+
+    def pairs(self, i: Array, j: Array) -> Array:
+        return self.row_plan().listed(i, j)
+
+    def small_call(self) -> SmallCall | None:
+        return self.small_call_by(self.first_plan)
+
+
+def correlation(job: Job, use: Use) -> Kernel:
+    return Kernel(job, use) if job.y.is_wide else Correlation(job, use)

@@ -1,0 +1,68 @@
+"""The metrics that take missing values. A difference is NaN in a column that is not shared."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from pairspec.arrays import Array
+from pairspec.metrics import angles, estimates
+from pairspec.metrics.arithmetic import Weights, dot, gaps, where_rows
+from pairspec.metrics.record import Record
+from pairspec.metrics.scaling import with_rescaling
+from pairspec.metrics.unbounded import Unbounded, is_well_inside, repaired
+from pairspec.rows.missing import WITH_GAPS
+from pairspec.rows.mixed import MIXED
+from pairspec_reference.catalogue import METRICS
+from pairspec_reference.spaces.gaps import fewest_to_correlate
+
+
+def _count(shared: Array) -> Array:
+    return cast(Array, shared.sum(-1, np.min_scalar_type(shared.shape[-1])))
+
+
+def nan_euclidean(a: Array, b: Array) -> Array:
+    sizes = gaps(a, b)
+    counts, columns = _count(sizes == sizes), sizes.shape[-1]
+    np.fmax(sizes, 0, out=sizes)
+
+    def at_scale(where: Any, scale: float) -> Array:
+        scaled = sizes if scale == 1 else sizes[where] * scale
+        return cast(Array, np.sqrt(dot(scaled, scaled) * columns / np.maximum(counts[where], 1)))
+
+    return np.where(counts > 0, with_rescaling(at_scale), np.inf)
+
+
+def nan_correlation(a: Array, b: Array, min_shared: int | None) -> Array:
+    shared = (a == a) & (b == b)
+    enough = np.count_nonzero(shared, axis=-1) >= fewest_to_correlate(a.shape[-1], min_shared)
+    result = np.full(enough.shape, np.inf)
+    if enough.any():
+        centred = (angles.centred_where(shared[enough], rows) for rows in where_rows(enough, a, b))
+        result[enough] = angles.cosine(*centred)
+    return result
+
+
+def gower(a: Array, b: Array, ranges: Array, w: Weights = None) -> Array:
+    weights = np.ones(len(ranges)) if w is None else w
+
+    def at_any_scale(a: Array, b: Array) -> Unbounded:
+        sizes = gaps(a, b)
+        terms = Unbounded.of(np.fmax(sizes, 0)) / Unbounded.of(ranges)
+        terms = terms.where(~(sizes > ranges), 1)
+        return (terms * weights).sum() / Unbounded.of((sizes == sizes) * weights).sum()
+
+    sizes = gaps(a, b)
+    present = dot(sizes == sizes, weights)
+    # Over a range of 0, any difference becomes infinity, and none becomes NaN.
+    terms = np.divide(sizes, ranges, out=sizes)
+    apart = dot(np.minimum(np.fmax(terms, 0, out=terms), 1, out=terms), weights)
+    trusted = is_well_inside(apart, w) & (present < np.inf)
+    result = repaired(apart / present, trusted, a, b, at_any_scale)
+    return np.where(present > 0, np.minimum(result, 1), np.inf)
+
+
+RECORDS = (
+    Record(METRICS["nan_euclidean"], WITH_GAPS, nan_euclidean),
+    Record(METRICS["nan_correlation"], WITH_GAPS, nan_correlation, tie_formula=nan_correlation),
+    Record(METRICS["gower"], MIXED, gower, estimate=estimates.ranges),
+)
