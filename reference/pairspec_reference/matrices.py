@@ -16,14 +16,15 @@ def is_semidefinite(matrix: Floats) -> bool:
 
     That is a few roundings of each entry to float32, and float64's noise beside the largest.
     """
-    k, largest = len(matrix), np.abs(matrix).max(initial=0)
+    k, largest = len(matrix), max(matrix.max(initial=0), -matrix.min(initial=0))
     if largest == 0:
         return k > 0
     with np.errstate(under="ignore"):
         scaled = matrix / largest
-        allowance = k * (2.0**-22 * np.abs(scaled.diagonal()) + 2.0**-48)
+        doubled = scaled + scaled.T
+        doubled.flat[:: k + 1] += k * (2.0**-22 * np.abs(doubled.diagonal()) + 2.0**-47)
         try:
-            np.linalg.cholesky((scaled + scaled.T) / 2 + np.diag(allowance))
+            np.linalg.cholesky(doubled)
         except np.linalg.LinAlgError:
             return False
     return True

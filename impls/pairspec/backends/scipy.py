@@ -179,9 +179,7 @@ def _minkowski(job: Job, use: Use) -> Kernel:
 
 def _ratio_of_sums(job: Job, use: Use) -> Kernel:
     """A sum that overflows would go unseen as a divisor, and so would products that underflow."""
-    smallest = min(job.x.smallest_magnitude(), job.y.smallest_magnitude())
-    sizes = job.each("largest", lambda rows: float(np.abs(rows.values).max()))
-    is_moderate = smallest > 2.0**-400 and max(sizes) < 2.0**400
+    is_moderate = job.x.is_moderate() and job.y.is_moderate()
     return _if_moderate(Guarded, job, use) if is_moderate else Broadcast(job, use)
 
 

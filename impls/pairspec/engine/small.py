@@ -12,7 +12,7 @@ from pairspec_reference.formats import EXACT_INTEGERS
 SmallCall = Callable[[Array, Array, Array], Any]
 """Writes x against y into a result, all of one dtype. Returns whether it wrote any NaN."""
 
-_MOST_WORK = 2**17
+_MOST_WORK = 2**18
 _MOST_REMEMBERED = 256
 _SINGLE_VALUES = frozenset({str, int, float, bool, type(None), np.float64, np.int64})
 

@@ -64,6 +64,18 @@ class Rows:
 
         return self.derived("smallest magnitude", compute)
 
+    def is_moderate(self) -> bool:
+        """Whether each value is 0 or within 2^±190, so that a product of a few stays in range."""
+
+        def compute() -> bool:
+            if self.values.dtype != np.float64:
+                return not self.is_wide
+            sizes = np.abs(self.values)
+            is_tiny = np.count_nonzero(sizes < 2.0**-190) > np.count_nonzero(sizes == 0)
+            return bool(sizes.max(initial=0) < 2.0**190 and not is_tiny)
+
+        return self.derived("moderate", compute)
+
     def has_negative_values(self) -> bool:
         return self.derived("negative", lambda: not self.values.min(initial=0) >= 0)
 

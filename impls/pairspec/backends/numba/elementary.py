@@ -8,7 +8,8 @@ from typing import Any
 import mpmath
 import numpy as np
 
-from pairspec.backends.numba.simd import Vec
+from pairspec.backends.numba import processor
+from pairspec.backends.numba.simd import Vec, joined
 
 _mp = mpmath.MPContext()
 _mp.prec = 120
@@ -92,6 +93,15 @@ def root(x: Vec, p: float) -> Vec:
     exponent, z, factor = _log2_parts(x)
     whole, scale = _nearest_integer(exponent, 1 / p)
     return _add_exp2(0, z.fma(factor, whole.fma(-p, exponent)), 1 / p) * scale
+
+
+def reciprocals(x: Vec) -> Vec:
+    """1 / x by one division for all registers of a wide vector. Their product must be in range."""
+    if x.lanes <= processor.lanes(x.dtype):
+        return 1 / x
+    first, second = x.pick(range(x.lanes // 2)), x.pick(range(x.lanes // 2, x.lanes))
+    of_both = reciprocals(first * second)
+    return joined([of_both * second, of_both * first])
 
 
 def arcsine_of_root(square: Vec) -> Vec:

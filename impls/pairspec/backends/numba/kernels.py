@@ -108,7 +108,7 @@ class Planned(Compiled):
         dtype = self.job.dtype
         if plan.x.itemsize > dtype.itemsize:
             return None
-        return plan._replace(x=plan.x.astype(dtype)).row_function(dtype)
+        return plan._replace(x=plan.x.astype(dtype)).small_function(dtype)
 
 
 def _only(job: Job, parameters: Sequence[Parameter | ColumnParameter]) -> Any:

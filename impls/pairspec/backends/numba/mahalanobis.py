@@ -97,14 +97,25 @@ class Mahalanobis(Compiled):
 
     def __init__(self, job: Job, use: Use) -> None:
         super().__init__(job, use)
-        matrix, k = job.params["VI"], job.terms
-        self._lower = np.tril(matrix + matrix.T, -1) + np.diag(matrix.diagonal())
+        k = job.terms
         self.cost = 4 + k + k * k / processor.VECTOR_BYTES
         # Whitening has a fixed cost, and takes as long for a row as two pairs do.
         pays = has_enough_rows_for_tiles(job) and job.shape[0] * job.shape[1] * self.cost > 1e5
         self._tiles = self._on_whitened_rows() if pays and use is not Use.PAIRS else None
         if self._tiles:
             self.cost = 1 + 0.35 * k * job.dtype.itemsize / processor.VECTOR_BYTES
+
+    def _folded(self) -> Array:
+        """Up to its diagonal, each row holds the whole factor of δᵢ δⱼ."""
+
+        def fold() -> Array:
+            matrix = self.job.params["VI"]
+            folded = np.add(matrix, matrix.T, order="C")
+            np.fill_diagonal(folded, matrix.diagonal())
+            return cast(Array, folded)
+
+        with np.errstate(over="ignore"):
+            return self.job.y.derived("folded matrix", fold)
 
     def _on_whitened_rows(self) -> Plan | None:
         job = self.job
@@ -146,7 +157,7 @@ class Mahalanobis(Compiled):
 
     def pairs(self, i: Array, j: Array) -> Array:
         job, values = self.job, np.empty(len(i))
-        _direct(job.dtype, FLOAT64)(self._lower, *job.contiguous(job.dtype), i, j, values)
+        _direct(job.dtype, FLOAT64)(self._folded(), *job.contiguous(job.dtype), i, j, values)
         return values
 
     def largest_sizes(self) -> Array:
@@ -159,7 +170,7 @@ class Mahalanobis(Compiled):
         return cast(Array, np.fmin(sizes, lengths + finer * sizes))
 
     def small_call(self) -> SmallCall | None:
-        direct = functools.partial(_direct(self.job.dtype, self.job.dtype), self._lower)
+        direct = functools.partial(_direct(self.job.dtype, self.job.dtype), self._folded())
         return lambda x, y, out: direct(x, y, *_every_pair(*out.shape), out.ravel())
 
 

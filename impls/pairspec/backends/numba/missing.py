@@ -118,12 +118,14 @@ def _moments(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
 def _from_moments(least: float, s: Sums, g: Given) -> Vec:
     """Trusted from `least` up, where the means are so near 0 that taking them off costs little."""
     count, a, b, aa, bb, ab = s
-    of_a, of_b = aa - a * a / count, bb - b * b / count
-    value = (1 - (ab - a * b / count) / (of_a.sqrt() * of_b.sqrt())).minimum(2)
-    is_sound = value >= least
+    of_a, of_b = aa * count - a * a, bb * count - b * b
+    value = 1 - (ab * count - a * b) / (of_a * of_b).sqrt()
+    is_sound = (value >= least) & in_range(of_a * of_b, g)
+    # The bound has more to spare on few columns, where the means also stray further.
+    kept = count.fma(7 / 8, -1)
     for squares, centred in (aa, of_a), (bb, of_b):
-        is_sound &= in_range(squares, g) & (centred >= squares * (7 / 8))
-    return (count >= g.constant).choose(trust(is_sound, value), math.inf)
+        is_sound &= in_range(squares, g) & (centred >= squares * kept)
+    return (count >= g.constant).choose(trust(is_sound, value.minimum(2)), math.inf)
 
 
 def _less_the_means(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:

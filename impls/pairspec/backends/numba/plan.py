@@ -1,7 +1,7 @@
 """A plan: a recipe, and all that it is run on."""
 
 import functools
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -55,6 +55,19 @@ class Plan(NamedTuple):
     def row_function(self, result: Dtype) -> SmallCall:
         """It takes any x, y and result of the plan's dtypes."""
         return functools.partial(drivers.rows(*self._variant, result), *self._given)
+
+    def small_function(self, result: Dtype) -> SmallCall:
+        """The same. On many short rows it runs by tiles, which add no lanes up for each pair."""
+        by_rows, everything = self.row_function(result), slice(None)
+        if self.x.shape[1] > 48 or (self.recipe.double and result != FLOAT64):
+            return by_rows
+
+        def call(x: Array, y: Array, out: Array) -> Any:
+            if out.size < 400 or len(x) < 4 or len(y) < 8:
+                return by_rows(x, y, out)
+            return Plan(self.recipe, x, y, *self._given).fill_by_tiles(everything, everything, out)
+
+        return call
 
     def fill_by_rows(self, rows: slice, columns: slice, out: Array) -> bool:
         return cast(bool, self.row_function(out.dtype)(self.x[rows], self.y[columns], out))

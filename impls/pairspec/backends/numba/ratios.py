@@ -5,13 +5,14 @@ import operator
 from collections.abc import Callable
 from dataclasses import replace
 
-from pairspec.arrays import Array, Dtype
-from pairspec.backends.numba import rowwise
+from pairspec.arrays import FLOAT64, Array, Dtype
+from pairspec.backends.numba import elementary, rowwise
 from pairspec.backends.numba.kernels import Sampled
 from pairspec.backends.numba.plan import Operand, Plan
 from pairspec.backends.numba.recipe import (
     ROW_SUM,
     SUM_OF_GAPS,
+    SUM_OF_SQUARES,
     Given,
     Recipe,
     Sums,
@@ -22,6 +23,7 @@ from pairspec.backends.numba.recipe import (
 )
 from pairspec.backends.numba.simd import Vec
 from pairspec.engine.job import Job
+from pairspec.metrics.arithmetic import are_moderate
 
 
 class OnValues(Sampled):
@@ -55,7 +57,25 @@ CANBERRA = Recipe(
 )
 
 
+def _sharing_divisions(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
+    """What is added to a size keeps it from being 0, and vanishes in any other."""
+    size = (abs(a) + 2.0**-250) + abs(b)
+    return (g.weighted(abs(a - b)).fma(elementary.reciprocals(size), s[0]),)
+
+
+_MODERATE_CANBERRA = replace(
+    SUM_OF_SQUARES, name="canberra on moderate values", step=_sharing_divisions, spare=4
+)
+
+
 class Canberra(OnValues):
+    def tile_plan(self) -> Plan | None:
+        """In float64 a division takes longer than all the rest, so that sharing one pays."""
+        pays = self.word == FLOAT64 and self.worth_a_sample() and are_moderate(self.per_column)
+        if pays and self.job.x.is_moderate() and self.job.y.is_moderate():
+            return self.plan(_MODERATE_CANBERRA)
+        return super().tile_plan()
+
     def choose_word(self) -> Dtype:
         """A quotient of 8-bit integers is not exact in float32."""
         return self.job.dtype if self.per_column is None else super().choose_word()

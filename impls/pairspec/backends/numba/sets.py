@@ -37,14 +37,21 @@ class SetRecipes(NamedTuple):
     row: Recipe
     numbers: Recipe
     weighted: Recipe
+    weighted_numbers: Recipe
+
+
+def _count_on_members(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
+    """On 0 and 1: as many of the `Counts` as there are sums.
+
+    With weights none may be a difference of others, in which the light columns would be lost.
+    """
+    factors = itertools.product((a, 1 - a), (g.weighted(b), g.weighted(1 - b)))
+    return tuple(ours.fma(theirs, total) for (ours, theirs), total in zip(factors, s, strict=False))
 
 
 def _count_on_numbers(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
-    """No count is a difference of others, in which the light columns would be lost."""
-    one, weight = a.like(1), g.weighted(b.like(1))
-    in_x, in_y = a.differs(0).choose(one, 0), b.differs(0).choose(weight, 0)
-    factors = itertools.product((in_x, one - in_x), (in_y, weight - in_y))
-    return tuple(ours.fma(theirs, total) for (ours, theirs), total in zip(factors, s, strict=True))
+    in_x, in_y = (values.differs(0).choose(values.like(1), 0) for values in (a, b))
+    return _count_on_members(s, in_x, in_y, g)
 
 
 def on_sets(name: str, ratio: Ratio) -> SetRecipes:
@@ -81,19 +88,22 @@ def on_sets(name: str, ratio: Ratio) -> SetRecipes:
     )
     weighted = Recipe(
         f"{name} weighted",
-        _count_on_numbers,
+        _count_on_members,
         lambda s, g: value(Counts(*s)),
         (operator.add,) * 4,
         spare=4,
-        double=True,
     )
     numbers = replace(
         weighted,
         name=f"{name} numbers",
+        step=_count_on_numbers,
         finish=lambda s, g: from_three(s[0], s[1], s[2], g),
-        double=False,
+        merges=row.merges,
     )
-    return SetRecipes(tile, nibbles, row, numbers, weighted)
+    weighted_numbers = replace(
+        weighted, name=f"{name} weighted numbers", step=_count_on_numbers, double=True
+    )
+    return SetRecipes(tile, nibbles, row, numbers, weighted, weighted_numbers)
 
 
 class Counting(Planned):
@@ -141,11 +151,13 @@ class OnWeightedSets(Counting):
     step_cost = 1.0
 
     def __init__(self, job: Job, use: Use, recipes: SetRecipes) -> None:
-        self.on_numbers = recipes.weighted
+        self.recipes, self.on_numbers = recipes, recipes.weighted_numbers
         super().__init__(job, use)
 
     def row_plan(self) -> Plan:
-        return Plan(self.on_numbers, *self.job.contiguous(float), per_column=self.job.params["w"])
+        return Plan(
+            self.recipes.weighted, *self.job.contiguous(float), per_column=self.job.params["w"]
+        )
 
 
 _RECIPES = {name: on_sets(name, ratio) for name, ratio in RATIOS.items()}

@@ -16,13 +16,19 @@ from pairspec.arrays import FLOAT64, Array, Dtype
 from pairspec.backends.numba import rowwise
 from pairspec.backends.numba.plan import Plan
 from pairspec.backends.numba.recipe import SUM_OF_PRODUCTS
+from pairspec.engine.blocks import spans
 from pairspec.metrics.arithmetic import are_moderate, dot
 
 
-def _product(rows: Array, columns: Array) -> Array:
-    """By tiles and not by BLAS, whose threads would go on spinning beside ours."""
-    out, everything = np.empty((len(rows), len(columns))), slice(None)
-    Plan(SUM_OF_PRODUCTS, rows, columns).fill_by_tiles(everything, everything, out)
+def _product(rows: Array, triangle: Array) -> Array:
+    """rows @ triangle.T, in strips that skip the zeros below the diagonal.
+
+    It runs by tiles and not by BLAS, whose threads would go on spinning beside ours.
+    """
+    out, everything = np.empty(rows.shape), slice(None)
+    for strip in spans(0, len(triangle), 128):
+        x, y = (np.ascontiguousarray(part[:, strip.start :]) for part in (rows, triangle[strip]))
+        Plan(SUM_OF_PRODUCTS, x, y).fill_by_tiles(everything, everything, out[:, strip])
     return out
 
 
@@ -48,27 +54,30 @@ class Whitening:
         if not are_moderate(diagonal):
             return None
         units = np.ldexp(1.0, np.frexp(np.sqrt(diagonal))[1])
-        scaled = matrix / np.outer(units, units)
-        scaled = (scaled + scaled.T) / 2 + np.diag(~is_used)
+        scaled = matrix + matrix.T
+        scaled *= 0.5 / units
+        scaled *= 1 / units[:, None]
         # A singular matrix needs its diagonal raised, by an eighth of what the bound allows.
         for growth in 0, 4 * (k + 4) * 2.0**-53:
+            np.fill_diagonal(scaled, diagonal / units**2 * (1 + growth))
             try:
-                lower = np.linalg.cholesky(scaled + growth * np.diag(scaled.diagonal()))
+                factor = np.linalg.cholesky(scaled, upper=True)
             except np.linalg.LinAlgError:
                 continue
-            return cls(centre, units * is_used, np.ascontiguousarray(lower.T))
+            return cls(centre, units * is_used, factor)
         return None
 
     def __call__(self, rows: Array, dtype: Dtype) -> Array:
         """In float64, and accurate to a few roundings in the dtype. NaN for a row that is not."""
         moved = rowwise.moved_into(np.empty(rows.shape), rows, 1, self.centre, self.units, 1)
         white, squares = _product(moved, self.factor), dot(moved, moved)
-        most_cancellation = 16 if dtype == FLOAT64 else 2.0**50
-        if dtype == FLOAT64 and (squares > most_cancellation * dot(white, white)).any():
+        is_accurate = squares <= (16 if dtype == FLOAT64 else 2.0**50) * dot(white, white)
+        if dtype == FLOAT64 and not is_accurate.all():
             k = rows.shape[1]
             bits = (53 - math.ceil(math.log2(k))) // 2
-            white, most_cancellation = self._in_two_parts(rows, moved, bits), 4.0**bits / k
-        white[~(squares <= most_cancellation * dot(white, white))] = np.nan
+            white = self._in_two_parts(rows, moved, bits)
+            is_accurate = squares <= 4.0**bits / k * dot(white, white)
+        white[~is_accurate] = np.nan
         return white
 
     def _in_two_parts(self, rows: Array, moved: Array, bits: int) -> Array:
