@@ -24,12 +24,15 @@ TRADE_OFFS = {
     "column out, so NaN there spoils a distance; that alone keeps several cells below `robust`.",
     "sklearn": "The documentation of `euclidean_distances` says that its formula is chosen for "
     "speed and is not the most precise. Refusing input with no rows is scikit-learn's rule "
-    "throughout; it alone keeps several cells below `robust`.",
+    "throughout; it alone keeps several cells below `robust`. `nan_euclidean` documents NaN for "
+    "rows that share no column.",
+    "pandas": "Pandas correlates the columns of one frame, so the adapter joins x and y. Where too "
+    "few columns are shared, or a row is constant, it documents NaN.",
     "torch": "`torch.cdist` documents that it switches to a matrix product above 25 rows, and has "
     "a `compute_mode` to turn that off. Torch has no cosine matrix, so the adapter multiplies "
     "rows normalised with `normalize`, whose ε is documented.",
     "faiss": "Faiss is built for approximate search, and returns squares and powers. The adapter "
-    "takes their root, keeping the sign.",
+    "takes their root, keeping the sign, and for Jensen-Shannon divides each row by its sum.",
     "simsimd": "SimSIMD is built for speed on narrow types. On 8-bit integers its results have "
     "the precision of float32, where this specification asks for that of float64.",
     "numkong": "NumKong is built for speed on narrow types. On 8-bit integers and on bits its "

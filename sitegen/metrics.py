@@ -15,6 +15,10 @@ from sitegen.pictures import PICTURES
 
 def _parameter(parameter: Parameter | ColumnParameter) -> str:
     default = "Required" if parameter.required else f"By default `{parameter.default}`"
+    if isinstance(parameter, ColumnParameter) and parameter.estimate:
+        default = (
+            f"Required with two inputs; with x alone, by default {text(parameter.estimate.words)}"
+        )
     return (
         f"- `{parameter.name}`: {text(parameter.meaning)}. It must be {parameter.rule}. {default}."
     )
@@ -39,7 +43,6 @@ def _example(metric: Metric) -> str:
 
 def page(metric: Metric) -> str:
     aliases = "".join(f", `{alias}`" for alias in metric.aliases)
-    kind = "relative" if metric.bound.relative else "absolute"
     laws = {law.name for law in metric.laws}
     checks = [
         f"- `{metric.name}.{name}`{{#{metric.name}.{name}}}: {check.words}"
@@ -53,8 +56,8 @@ def page(metric: Metric) -> str:
         "Parameters": "\n".join(map(_parameter, metric.parameters)),
         "Degenerate cases": text(metric.degenerate),
         "Example": _example(metric),
-        "Error bound": f"From the level [`accurate`](../spec/levels.md) up, the {kind} error is at "
-        f"most ${metric.bound.formula}$, plus one subnormal. {text(metric.bound.reason)}",
+        "Error bound": f"From the level [`accurate`](../spec/levels.md) up, the {metric.bound.kind} is "
+        f"at most ${metric.bound.formula}$, plus one subnormal. {text(metric.bound.reason)}",
         "Laws": "\n\n".join(_law(metric, law) for law in metric.laws),
         "Other checks": "\n".join(checks),
         "The reference": fenced(inspect.getsource(source), "python"),
@@ -89,9 +92,10 @@ def overview() -> str:
 def bounds() -> str:
     groups: dict[tuple[str, str], list[str]] = {}
     for metric in reference.METRICS.values():
-        kind = "relative" if metric.bound.relative else "absolute"
-        groups.setdefault((kind, f"${metric.bound.formula}$"), []).append(_link(metric))
-    return table(["metrics", "kind", "error"], ([", ".join(v), *k] for k, v in groups.items()))
+        groups.setdefault((metric.bound.kind, f"${metric.bound.formula}$"), []).append(
+            _link(metric)
+        )
+    return table(["metrics", "kind", "at most"], ([", ".join(v), *k] for k, v in groups.items()))
 
 
 def levels() -> str:

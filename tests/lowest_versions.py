@@ -7,15 +7,15 @@ import pytest
 
 import pairspec
 import pairspec_reference as reference
+from arguments import required
 from pairspec_conformance.cli import main
 
 X = np.random.default_rng(0).uniform(size=(40, 2))
-REQUIRED = {"minkowski": {"p": 2.7}, "haversine": {"degrees": False}}
 
 
 @pytest.mark.parametrize("metric", reference.METRICS)
 def test_each_metric(metric):
-    params = REQUIRED.get(metric, {})
+    params = required(metric, 2)
     want = reference.matrix(X[:4], X, metric, **params)
     np.testing.assert_allclose(pairspec.cdist(X, X, metric, **params)[:4], want, atol=1e-13)
 
@@ -25,6 +25,11 @@ def test_each_function(backend):
     assert (pairspec.nearest(X, X, 3, backend=backend, w=[1, 2])[1] == full.argsort()[:, :3]).all()
     assert pairspec.within(X, threshold=0.3, backend=backend, w=[1, 2]).nnz == (full <= 0.3).sum()
     assert pairspec.dtw_path([0, 10], [3, 10, 10, 14])[0] == 5
+
+
+def test_a_mixed_frame():
+    frame = pd.DataFrame({"a": pd.array([0, 4, None]), "b": pd.Categorical([1, 2, 9])})
+    assert pairspec.pdist(frame, "gower").tolist() == [1, 1, 1]
 
 
 def test_frames_dask_and_scikit_learn():

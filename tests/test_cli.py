@@ -14,6 +14,7 @@ import pytest
 
 import pairspec
 import zoo
+from arguments import WEIGHTED
 from pairspec_conformance import check, read_reports
 from pairspec_conformance.benchmarks import contest
 from pairspec_conformance.cli import main
@@ -278,7 +279,7 @@ def test_vectors(tmp_path):
         assert len(assert_meets(tmp_path / f"{metric}.json")["vectors"]) > 100
         assert "w" not in (tmp_path / f"{metric}.json").read_text().split('"')
     weighted = {assert_meets(path)["metric"] for path in tmp_path.glob("weights/*.json")}
-    assert weighted == {name for name, metric in METRICS.items() if metric.column_parameters}
+    assert weighted == set(WEIGHTED)
     assert assert_meets(DATA / "vectors-1.json")["version"] == 1
 
 

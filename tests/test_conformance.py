@@ -4,25 +4,49 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_digits
 
+from arguments import NOT_IN_SCIPY, WEIGHTED
 from pairspec_conformance import check, read_reports
 from pairspec_conformance.cli import main
 from pairspec_reference import METRICS
 
+# Each family of kernels meets float32 and integers, in one of its metrics at least.
+FEW_DTYPES = {
+    "euclidean": ["float64", "float32", "int64", "uint8"],
+    "sqeuclidean": ["float16"],
+    "chebyshev": ["uint64"],
+    "seuclidean": ["float64"],
+    "minkowski": ["float64", "int8"],
+    "negative_inner_product": ["float32"],
+    "cosine": ["float32"],
+    "mahalanobis": ["float64", "float16"],
+    "tanimoto": ["float32", "uint8"],
+    "jensenshannon": ["float32", "int64"],
+    "hamming": ["float64", "int64", "bool", "str"],
+    "jaccard": ["bool"],
+    "yule": ["bool", "int8"],
+    **{name: ["uint8"] for name in ("dice", "rogerstanimoto", "russellrao", "sokalsneath")},
+    "nan_euclidean": ["float32", "int64"],
+    "haversine": ["float64", "float32"],
+    "dtw": ["float64", "float32"],
+}
+
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_robust(metric, seed, tmp_path):
+def test_robust(metric, seed, every_dtype, tmp_path):
     options = ["--level", "robust", "--seed", str(seed), "--timeout", "120", "--jobs", "1"]
+    if not every_dtype:
+        options += [f"--dtype={dtype}" for dtype in FEW_DTYPES.get(metric, ["float64"])]
     main(["check", "--metric", metric, *options, "--json", str(tmp_path / "reports.json")])
     reports = read_reports(tmp_path / "reports.json")
     assert [report.target for report in reports] == ["numba", "numpy", "scipy"]
     for report in reports:
-        if (report.target, metric) == ("scipy", "dtw"):
+        if report.target == "scipy" and metric in NOT_IN_SCIPY:
             assert (report.reached(), report.exit_code) == ("unsupported", 2)
             continue
         assert report.passed, str(report)
         assert report.reached() == "robust"
         weighted = [result for result in report.results if result.check == "weights"]
-        assert bool(weighted) == bool(METRICS[metric].column_parameters)
+        assert bool(weighted) == (metric in WEIGHTED)
         assert all(result.cases for result in weighted)
 
 

@@ -40,9 +40,10 @@ def test_each_metric_has_a_class_that_pickles_and_clones(metric):
     assert type(distance).__doc__ == METRICS[metric].summary
     arguments = inspect.signature(type(distance)).parameters
     assert all(parameter.name in arguments for parameter in METRICS[metric].parameters)
+    rows = np.array([[1, 2], [4, 6], [0, 5]])
     for copy in pickle.loads(pickle.dumps(distance)), clone(distance):
         assert copy.params == distance.params
-        assert (copy.matrix(X, X) == pairspec.cdist(X, X, metric, **distance.params)).all()
+        assert (copy.matrix(rows) == pairspec.cdist(rows, None, metric, **distance.params)).all()
 
 
 def test_parameters():

@@ -15,10 +15,13 @@ from sklearn.datasets import load_digits
 
 import pairspec
 import pairspec_reference as reference
+from arguments import WEIGHTED, required, skip_if_lacking
 from pairspec.backends.numba import coarse
 from pairspec.engine import trees
 from pairspec.engine.shortlist import Shortlist
 from pairspec.metrics import dtw
+from pairspec_conformance.cases.samplers import sampler_of
+from pairspec_reference import Level
 from pairspec_reference.metrics.dtw import allowed
 from pairspec_reference.spaces.series import NoPathError
 
@@ -42,17 +45,21 @@ def entries(graph):
 @settings(max_examples=30)
 @given(data=st.data())
 def test_every_function_on_small_integers(backend, metric, data):
-    if (backend, metric) == ("scipy", "dtw"):
-        pytest.skip("SciPy has no DTW")
+    skip_if_lacking(backend, metric)
     dtype = data.draw(st.sampled_from(["float64", "float32", "int8"]))
     d = 2 if metric == "haversine" else data.draw(st.integers(1, 4))
     x, y = (
         data.draw(arrays(dtype, (n, d), elements=st.integers(-2, 2), fill=st.nothing()))
         for n in (4, 7)
     )
+    sampler = sampler_of(reference.METRICS[metric])
+    x, y = (sampler.made_valid(rows, {"degrees": True}, Level.ROBUST) for rows in (x, y))
+    if reference.METRICS[metric].space.takes_missing and dtype != "int8":
+        x[x == -2], y[y == 2] = np.nan, np.nan
     y[5], y[6] = y[1], x[0]
-    params, k = data.draw(PARAMS.get(metric, st.just({}))), data.draw(st.integers(1, 3))
-    if reference.METRICS[metric].column_parameters:
+    params = data.draw(PARAMS.get(metric, st.just(required(metric, d))))
+    k = data.draw(st.integers(1, 3))
+    if metric in WEIGHTED:
         weights = st.lists(st.integers(0, 3), min_size=d, max_size=d).filter(any)
         params = {**params, "w": data.draw(st.none() | weights)}
     options = {"metric": metric, "backend": backend, **params}
@@ -323,18 +330,33 @@ def test_the_inner_product_decides_in_float64(backend, rows):
     assert (distances == [-1, -0.5]).all()
 
 
+SCIPY_WEIGHTED = [
+    *("braycurtis", "canberra", "chebyshev", "cityblock", "correlation", "cosine", "dice"),
+    *("euclidean", "hamming", "jaccard", "minkowski", "rogerstanimoto", "russellrao"),
+    *("sokalsneath", "sqeuclidean", "yule"),
+]
+
+
 @pytest.mark.parametrize(
-    "metric", [name for name, metric in reference.METRICS.items() if metric.column_parameters]
+    ("metric", "weighted"),
+    [
+        *((name, weighted) for name in SCIPY_WEIGHTED for weighted in (False, True)),
+        *((name, False) for name in ("jensenshannon", "mahalanobis", "seuclidean")),
+    ],
 )
-@pytest.mark.parametrize("rows", [3, 300])
-def test_weights_mean_what_they_do_in_scipy(backend, metric, rows):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("rows", [3, 30, 150])
+def test_scipys_names_give_scipys_values(backend, metric, weighted, rows):
+    rng, space = np.random.default_rng(0), reference.find_metric(metric).space
     x, y = rng.normal(size=(2, rows, 40)).round(0 if metric == "hamming" else 9)
-    w = rng.choice([0, 0.3, 1, 7.5], 40)
+    if metric in ("braycurtis", "jensenshannon"):
+        x, y = np.maximum(x, 0), np.maximum(y, 0)
+    elif space.only_counts and metric != "hamming":
+        x, y = x > 0, y > 0
+    options = required(metric, 40) | ({"w": rng.choice([0, 0.3, 1, 7.5], 40)} if weighted else {})
     for params in [{"p": p} for p in (1, 2, 2.7, 3, math.inf)] if metric == "minkowski" else [{}]:
-        want = cdist(x, y, metric.replace("manhattan", "cityblock"), w=w, **params)
-        got = pairspec.cdist(x, y, metric, w=w, backend=backend, **params)
-        np.testing.assert_allclose(got, want, rtol=1e-12)
+        got = pairspec.cdist(x, y, metric, backend=backend, **options | params)
+        want = cdist(x[:40], y, metric, **options | params)
+        np.testing.assert_allclose(got[:40], want, rtol=1e-12)
 
 
 def test_weights_that_change_between_small_calls_are_seen():

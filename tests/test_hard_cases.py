@@ -8,6 +8,7 @@ import pytest
 
 import pairspec
 import pairspec_reference as reference
+from arguments import skip_if_lacking
 from pairspec_reference.levels import Level
 from pairspec_reference.tolerances import enclose
 
@@ -19,7 +20,7 @@ pytestmark = [
 
 
 def inputs(case):
-    return np.array(case["x"], case["dtype"]), np.array(case["y"], case["dtype"])
+    return (np.array(case[side], object).astype(case["dtype"]) for side in "xy")
 
 
 def embedded(rows, count, at):
@@ -28,31 +29,32 @@ def embedded(rows, count, at):
 
 
 def test_the_reference(case):
-    got = reference.matrix(*inputs(case), case["metric"], **case["params"])
-    assert got.tolist() == case["expected"]
+    if case["expected"] == "refused":
+        with pytest.raises(ValueError, match=r"must be|negative|no distribution"):
+            reference.matrix(*inputs(case), case["metric"], **case["params"])
+    else:
+        got = reference.matrix(*inputs(case), case["metric"], **case["params"])
+        assert got.tolist() == np.array(case["expected"], float).tolist()
 
 
 @pytest.mark.parametrize("batch", [0, 700])
 def test_a_backend(case, backend, batch):
-    if (backend, case["metric"]) == ("scipy", "dtw"):
-        pytest.skip("SciPy has no DTW")
-    metric, expected, (x, y) = (
-        reference.METRICS[case["metric"]],
-        np.array(case["expected"]),
-        inputs(case),
-    )
+    skip_if_lacking(backend, case["metric"])
+    metric, (x, y) = reference.METRICS[case["metric"]], inputs(case)
     batch //= 5 if metric.name == "dtw" else 1
     i, j = batch // 2, batch // 3
-    with np.errstate(all="raise"):
-        got = pairspec.cdist(
-            embedded(x, batch, i),
-            embedded(y, batch, j),
-            metric.name,
-            backend=backend,
-            **case["params"],
-        )
-    got = got[i : i + len(x), j : j + len(y)]
-    params = metric.read_params(case["params"])
+
+    def call():
+        with np.errstate(all="raise"):
+            rows = embedded(x, batch, i), embedded(y, batch, j)
+            return pairspec.cdist(*rows, metric.name, backend=backend, **case["params"])
+
+    if case["expected"] == "refused":
+        with pytest.raises(ValueError, match=r"must be|negative|no distribution"):
+            call()
+        return
+    got, expected = call()[i : i + len(x), j : j + len(y)], np.array(case["expected"], float)
+    (x, y), params = metric.without_ignored_columns([x, y], metric.read_params(case["params"]))
     low, high = enclose(metric, expected, x, y, params, case["dtype"], Level.ROBUST)
     assert ((low <= got) & (got <= high)).all(), got
     assert (got[expected == 0] == 0).all()

@@ -10,10 +10,10 @@ import pytest
 import scipy.sparse
 
 import pairspec
+from arguments import required, skip_if_lacking
 from pairspec_reference import METRICS
 
 GOOD = np.array([[0.5, 1.0], [1.0, 0.0], [0.25, 0.5]])
-REQUIRED = {"minkowski": {"p": 2.5}, "haversine": {"degrees": False}}
 BIG = 2**60
 
 
@@ -29,13 +29,14 @@ def with_entry(value, rows=3):
     ("value", "word"), [(math.nan, "NaN"), (math.inf, "inf"), (-math.inf, "-inf")]
 )
 def test_non_finite_values_are_located(backend, metric, rows, value, word):
-    if (backend, metric) == ("scipy", "dtw"):
-        pytest.skip("SciPy has no DTW")
-    bad, good = with_entry(value, rows), np.zeros((rows, 2))
+    skip_if_lacking(backend, metric)
+    if word == "NaN" and METRICS[metric].space.takes_missing:
+        pytest.skip("it is a missing value")
+    bad, good = with_entry(value, rows), np.ones((rows, 2))
     where = (
         f"series {rows - 1}, step 1, channel 0" if metric == "dtw" else f"row {rows - 1}, column 1"
     )
-    options = {"metric": metric, "backend": backend, **REQUIRED.get(metric, {})}
+    options = {"metric": metric, "backend": backend, **required(metric, 2)}
     calls = [
         ("x", lambda: pairspec.cdist(bad, good, **options)),
         ("y", lambda: pairspec.cdist(good[:1], bad, **options)),
@@ -325,6 +326,6 @@ def test_result_dtype(backend, metric, first, second, result):
             GOOD.astype(second),
             metric,
             backend=backend,
-            **REQUIRED.get(metric, {}),
+            **required(metric, 2),
         )
         assert (got.dtype, got.shape) == (np.dtype(result), (n, 3))

@@ -200,3 +200,11 @@ def test_no_writable_folder_for_the_cache(tmp_path):
     (tmp_path / "file").touch()
     only = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator"}
     assert run(tmp_path / "file" / "cache", **only)[1] == "0"
+
+
+@pytest.mark.parametrize("scale", [1, 1e-55, 1e55, 1e-300, 1e307])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_canberra_shares_its_divisions_only_where_that_is_safe(scale, weighted):
+    x, y = (rows("integers", 300, 100, seed) % 7 * scale for seed in (1, 2))
+    x[5] = y[9]
+    assert_within_bound(x, y, "canberra", **{"w": np.linspace(0.1, 9, 100)} if weighted else {})

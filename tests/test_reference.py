@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import haversine_distances
 
 import pairspec_reference as reference
+from arguments import NOT_IN_SCIPY, WEIGHTED, required
 from pairspec_conformance.strategies import pairs
 from pairspec_reference import METRICS, Level
 from pairspec_reference.claims import Inapplicable
@@ -80,6 +81,16 @@ def test_a_counterexample_breaks_its_law(law_id):
         ("hamming", [0.0, 1, "1"], [-0.0, 1.0, 1], {}, 1 / 3),
         ("jaccard", [1, 1, 0], [5, 0, -1], {}, 2 / 3),
         ("dice", [1, 1, 0], [5, 0, -1], {}, 1 / 2),
+        ("jaccard", [1, 1, 0], [5, 0, -1], {"w": [5, 1, 2]}, 3 / 8),
+        ("ruzicka", [4, 0, 1], [2, 1, 1], {}, 1 / 2),
+        ("jensenshannon", [1, 0], [1, 1e-200], {}, math.sqrt(math.log(2) / 2) * 1e-100),
+        ("mahalanobis", [1, 1], [0, 0], {"VI": [[2, 7], [-7, 2]]}, 2),
+        ("nan_euclidean", [1, None, 3], [4, 9, math.nan], {}, math.sqrt(27)),
+        ("nan_correlation", [1, 2, None, 3], [9, 7, 0, 5], {}, 2),
+        ("nan_correlation", [1, 2, None], [9, 7, 0], {}, math.inf),
+        ("nan_correlation", [1, 2, None], [9, 7, 0], {"min_shared": 2}, 2),
+        ("nan_correlation", [1, 2, 3, *[None] * 4], [1] * 7, {}, math.inf),
+        ("gower", [0, "a", 1], [9, "a", None], {"ranges": [4, None, 1], "w": [1, 3, 9]}, 1 / 4),
         ("haversine", [0, 0], [90, 33], {"degrees": True, "radius": 2}, math.pi),
         ("haversine", [10, 0], [10, 720], {"degrees": True}, 0),
         ("dtw", [0, 10], [3, 10, 10, 14], {"p": 1}, 7),
@@ -96,16 +107,23 @@ def test_worked_examples(metric, u, v, params, expected):
 
 
 @pytest.mark.parametrize(
-    "metric", sorted(METRICS.keys() - {"haversine", "dtw", "negative_inner_product"})
+    "metric",
+    [
+        name
+        for name in METRICS
+        if name not in (*NOT_IN_SCIPY, "haversine", "negative_inner_product")
+    ],
 )
 def test_agrees_with_scipy_on_well_conditioned_input(metric):
     x, y = np.random.default_rng(0).normal(size=(2, 5, 9))
     if METRICS[metric].space.only_counts:
         x, y = x > 0, y > 0
-    params = {"p": 2.5} if metric == "minkowski" else {}
+    elif metric in ("braycurtis", "jensenshannon"):
+        x, y = abs(x), abs(y)
+    params = required(metric, 9)
     theirs = cdist(x, y, metric.replace("manhattan", "cityblock"), **params)
     np.testing.assert_allclose(reference.matrix(x, y, metric, **params), theirs, rtol=1e-13)
-    if METRICS[metric].column_parameters:
+    if metric in WEIGHTED:
         params["w"] = [0, 0.5, 1, 2, 3, 0.1, 7, 0, 1]
         theirs = cdist(x, y, metric.replace("manhattan", "cityblock"), **params)
         np.testing.assert_allclose(reference.matrix(x, y, metric, **params), theirs, rtol=1e-13)
@@ -146,6 +164,9 @@ def test_operations():
         ([math.nan], [1], "euclidean", {}, ValueError),
         ([1, 2], [1], "euclidean", {}, ValueError),
         (["1"], ["2"], "euclidean", {}, TypeError),
+        ([1, -1], [1, 1], "tanimoto", {}, ValueError),
+        ([math.inf], [1], "nan_euclidean", {}, ValueError),
+        ([1], [2], "seuclidean", {}, TypeError),
         ([91, 0], [0, 0], "haversine", {"degrees": True}, ValueError),
         ([1], [1, 2, 3], "dtw", {"slope": 2}, NoPathError),
     ],
@@ -212,8 +233,8 @@ def test_columns_carry_their_parameters():
     ("name", "meant"),
     [
         *(("euclidian", "euclidean"), ("Manhatten", "manhattan"), ("jacard", "jaccard")),
-        *(("seuclidean", None), ("nan_euclidean", None), ("wminkowski", None), ("ddtw", None)),
-        *(("canberra", None), ("spearman", None), ("l3", None), ("dot", None), ("", None)),
+        *(("weuclidean", None), ("nan_cosine", None), ("wminkowski", None), ("ddtw", None)),
+        *(("kulsinski", None), ("spearman", None), ("l3", None), ("dot", None), ("", None)),
     ],
 )
 def test_only_near_misspellings_get_a_suggestion(name, meant):

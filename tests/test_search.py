@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import pairspec
 import pairspec_reference as reference
+from arguments import skip_if_lacking
 from pairspec_conformance import Case, check, check_laws, replay
 from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_conformance.cli import main
@@ -110,8 +111,7 @@ def test_it_leaves_no_files(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_a_backend_is_right_on_drawn_pairs(backend, metric):
-    if (backend, metric) == ("scipy", "dtw"):
-        pytest.skip("SciPy has no DTW")
+    skip_if_lacking(backend, metric)
     every = [parameter.name for parameter in METRICS[metric].parameters]
     dtypes = ["float64", "float32", "uint8", "int64"]
 

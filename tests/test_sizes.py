@@ -15,6 +15,8 @@ VECTORS = [
     *(("minkowski", {"p": p}) for p in (0.5, 3, 7)),
     *(("cosine", {}), ("correlation", {}), ("negative_inner_product", {})),
     *(("hamming", {}), ("jaccard", {}), ("dice", {})),
+    *((name, {}) for name in ("canberra", "braycurtis", "tanimoto", "jensenshannon", "yule")),
+    *((name, {}) for name in ("russellrao", "nan_euclidean", "nan_correlation")),
 ]
 
 

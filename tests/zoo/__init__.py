@@ -4,7 +4,7 @@ Each entry states the level that it reaches. The harness must find exactly that 
 is a missed fault, and a lower one a false alarm.
 """
 
-from zoo import behaviour, honest, parameters, sizes, values
+from zoo import behaviour, covariances, gaps, honest, parameters, ratios, sets, sizes, values
 from zoo.animals import FAULTY, HONEST
 from zoo.formulas import differences, right
 
@@ -12,10 +12,14 @@ __all__ = [
     "FAULTY",
     "HONEST",
     "behaviour",
+    "covariances",
     "differences",
+    "gaps",
     "honest",
     "parameters",
+    "ratios",
     "right",
+    "sets",
     "sizes",
     "values",
 ]

@@ -10,6 +10,7 @@ from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_reference import METRICS
 from pairspec_reference.declaration import Metric
 from pairspec_reference.formats import Array
+from pairspec_reference.parameters import WEIGHTS
 
 MEAN_TARGET = 4.0
 """For the geometric mean over the kinds of matrix work."""
@@ -30,6 +31,8 @@ class Workload:
     operation: str = "cdist"
     per_column: tuple[str, ...] = ()
     """The parameters of the columns that it is given."""
+    in_mean: bool = True
+    """False for a kind of work whose peers are so slow that it would lift the mean."""
 
     @property
     def name(self) -> str:
@@ -54,7 +57,9 @@ class Workload:
     @property
     def is_matrix(self) -> bool:
         """Whether it counts towards the geometric mean."""
-        return bool(self.target) and self.operation == "cdist" and self.shape[0] > 8
+        return (
+            self.in_mean and bool(self.target) and self.operation == "cdist" and self.shape[0] > 8
+        )
 
     def inputs(self) -> tuple[Array, Array | None]:
         n, m, d = self.shape
@@ -117,6 +122,28 @@ def _targeted() -> Iterator[Workload]:
     yield Workload(TINY, 0.5, "euclidean", (8, 8, 8))
 
 
+def _beside_plain_loops() -> Iterator[Workload]:
+    """The metrics and the weights for which the peers have no tuned code."""
+
+    def workload(kind: str, name: str, dtype: str, *optional: str) -> Workload:
+        usual = plain(METRICS[name], (1013, 887, 71), dtype)
+        per_column = (*usual.per_column, *optional)
+        return replace(usual, kind=kind, target=6, per_column=per_column, in_mean=False)
+
+    on_sets = "rogerstanimoto", "russellrao", "sokalsneath", "yule"
+    for name in "canberra", "braycurtis", "jensenshannon", "seuclidean", "nan_euclidean":
+        yield workload(name, name, "float64")
+    for name in on_sets:
+        yield workload("further metrics on sets", name, "bool")
+    for name in "euclidean", "manhattan", "canberra", "braycurtis":
+        yield workload("with weights", name, "float64", WEIGHTS.name)
+    for name in "jaccard", "dice", *on_sets:
+        yield workload("with weights", name, "bool", WEIGHTS.name)
+    # Pandas correlates only the columns of one frame with each other.
+    correlations = workload("nan_correlation", "nan_correlation", "float64")
+    yield replace(correlations, shape=(1013, None, 71))
+
+
 def plain(metric: Metric, shape: tuple[int, int, int], dtype: str) -> Workload:
     """A metric's workload, from its declaration alone."""
     params = {p.name: p.samples[0] for p in metric.number_parameters if p.required}
@@ -126,14 +153,15 @@ def plain(metric: Metric, shape: tuple[int, int, int], dtype: str) -> Workload:
 
 
 def _all() -> dict[str, Workload]:
-    workloads = list(_targeted())
-    covered = {(workload.metric, workload.dtype) for workload in workloads}
+    workloads = [*_targeted(), *_beside_plain_loops()]
+    covered = {(w.metric, w.dtype) for w in workloads if WEIGHTS.name not in w.per_column}
+    weighted = {w.metric for w in workloads if WEIGHTS.name in w.per_column}
     for metric in METRICS.values():
         side = 101 if sampler_of(metric).costs_the_square else 701
         usual = [plain(metric, (side, side + 6, 45), dtype) for dtype in ("float64", "float32")]
         workloads += [w for w in usual if (w.metric, w.dtype) not in covered]
         for parameter in metric.column_parameters:
-            if not parameter.required:
+            if not parameter.required and metric.name not in weighted:
                 kind = f"with {parameter.title or parameter.name}"
                 per_column = (*usual[0].per_column, parameter.name)
                 # Fewer rows, since SciPy takes some weighted metrics pair by pair in Python.

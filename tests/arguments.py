@@ -1,0 +1,25 @@
+"""What tests that go through every metric need to know about each."""
+
+import numpy as np
+import pytest
+
+from pairspec_reference import METRICS
+
+NOT_IN_SCIPY = ("tanimoto", "nan_euclidean", "nan_correlation", "gower", "dtw")
+WEIGHTED = [name for name, metric in METRICS.items() if "w" in [p.name for p in metric.parameters]]
+
+
+def required(metric, columns):
+    """A value for each parameter that two inputs need."""
+    return {
+        "minkowski": {"p": 2.7},
+        "haversine": {"degrees": True},
+        "seuclidean": {"V": 2.0 ** np.arange(columns)},
+        "mahalanobis": {"VI": np.eye(columns) + 1},
+        "gower": {"ranges": np.resize([4.0, 0, 1], columns)},
+    }.get(metric, {})
+
+
+def skip_if_lacking(backend, metric):
+    if backend == "scipy" and metric in NOT_IN_SCIPY:
+        pytest.skip(f"SciPy has no {metric}")
