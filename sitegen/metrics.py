@@ -56,8 +56,9 @@ def page(metric: Metric) -> str:
         "Parameters": "\n".join(map(_parameter, metric.parameters)),
         "Degenerate cases": text(metric.degenerate),
         "Example": _example(metric),
-        "Error bound": f"From the level [`accurate`](../spec/levels.md) up, the {metric.bound.kind} is "
-        f"at most ${metric.bound.formula}$, plus one subnormal. {text(metric.bound.reason)}",
+        "Error bound": f"From the level [`accurate`](../spec/levels.md) up, the "
+        f"{metric.bound.kind} is at most ${metric.bound.formula}$, plus one subnormal. "
+        f"{text(metric.bound.reason)}",
         "Laws": "\n\n".join(_law(metric, law) for law in metric.laws),
         "Other checks": "\n".join(checks),
         "The reference": fenced(inspect.getsource(source), "python"),

@@ -173,7 +173,10 @@ def _check(arguments: argparse.Namespace) -> int:
     _require_separate_files(arguments)
     with contextlib.ExitStack() as stack:
         targets = [arguments.target] if named else built_in_backends()
-        runs = [stack.enter_context(contextlib.closing(Run(t, options))) for t in targets]
+        runs = [
+            stack.enter_context(contextlib.closing(Run(t, options, brief=not named)))
+            for t in targets
+        ]
         reports = list(map(Report.of, results_of(runs, stack.enter_context(_progress()))))
     print(*reports, sep="\n\n", flush=True)
     for path, write in (

@@ -3,12 +3,14 @@
 import functools
 import itertools
 import math
+import operator
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import mpmath
+from mpmath import libmp
 
 Vector = Sequence[Any]
 Weights = Vector | None
@@ -68,11 +70,10 @@ class Counts(NamedTuple):
 
 def counts(u: Vector, v: Vector, w: Weights) -> Counts:
     """A vector stands for the set of the columns in which it is not 0."""
-    kinds = [(a != 0, b != 0) for a, b in zip(u, v, strict=True)]
     weights: dict[tuple[bool, bool], Fraction | int]
     weights = {(True, True): 0, (True, False): 0, (False, True): 0, (False, False): 0}
-    for (kind, weight), count in Counter(zip(kinds, w or [1] * len(u), strict=True)).items():
-        weights[kind] += count * (_as_fraction(weight) if w else 1)
+    for (a, b, weight), count in Counter(zip(u, v, w or [1] * len(u), strict=True)).items():
+        weights[a != 0, b != 0] += count * (_as_fraction(weight) if w else 1)
     return Counts(*map(Fraction, weights.values()))
 
 
@@ -83,31 +84,40 @@ def ratio(above: Fraction, below: Fraction) -> Fraction:
 
 def log(q: Fraction) -> Fraction:
     """ln q. Near 1 it has bits enough for a sum of logarithms that cancels to (q − 1)²."""
-    if q < 1:
-        return -log(1 / q)
-    lost_bits = max(0, q.denominator.bit_length() - (q.numerator - q.denominator).bit_length())
-    context = _context(200 + 64 * (lost_bits // 32))
-    return fraction(context.log(context.fdiv(q.numerator, q.denominator)))
+    above, below = q.numerator, q.denominator
+    bits = 160 + 2 * max(0, below.bit_length() - abs(above - below).bit_length())
+    logarithm = libmp.mpf_log(libmp.from_rational(above, below, bits), bits)
+    return Fraction(*map(int, libmp.to_rational(logarithm)))
 
 
-def quadratic_form(matrix: Sequence[Vector], z: Vector, term: Term) -> Fraction:
-    """Σᵢ Σⱼ term(zᵢ · Mᵢⱼ · zⱼ)."""
-    scale = math.lcm(*(Fraction(value).denominator for value in z))
-    whole = [int(value * scale) for value in z]  # Integers are much quicker to tell apart.
-    lines = Counter(zip(whole, map(tuple, matrix), strict=True))
-    sums = (
-        count * total(lambda m, b, a=a: term(m * (a * b.numerator)), line, whole)
-        for (a, line), count in lines.items()
-    )
-    return sum(sums, Fraction(0)) / scale**2
+@functools.lru_cache(maxsize=1024)
+def _over_one_denominator(values: tuple[Any, ...]) -> tuple[list[int], int]:
+    """With integers, the k² terms of a matrix are much quicker to sum."""
+    ratios = [value.as_integer_ratio() for value in values]
+    common = math.lcm(*(below for _, below in ratios))
+    return [above * (common // below) for above, below in ratios], common
+
+
+def quadratic_form(matrix: Sequence[Vector], z: Vector) -> Fraction:
+    """Σᵢ Σⱼ zᵢ · Mᵢⱼ · zⱼ."""
+    whole, scale = _over_one_denominator.__wrapped__(tuple(z))
+    result = Fraction(0)
+    for (z_i, line), count in Counter(zip(whole, map(tuple, matrix), strict=True)).items():
+        entries, common = _over_one_denominator(line)
+        result += Fraction(count * z_i * sum(map(operator.mul, entries, whole)), common)
+    return result / scale**2
 
 
 def differences(u: Vector, v: Vector) -> list[Fraction]:
-    return [_as_fraction(a) - _as_fraction(b) for a, b in zip(u, v, strict=True)]
+    columns = list(zip(u, v, strict=True))
+    distinct = {(a, b): _as_fraction(a) - _as_fraction(b) for a, b in set(columns)}
+    return [distinct[column] for column in columns]
 
 
-def shared(u: Vector, v: Vector, *others: Vector) -> list[list[Any]]:
+def shared(u: Vector, v: Vector, *others: Vector) -> list[Vector]:
     """Each of the rows, in those columns only where neither u nor v is missing."""
+    if None not in u and None not in v:
+        return [u, v, *others]
     present = [a is not None and b is not None for a, b in zip(u, v, strict=True)]
     return [list(itertools.compress(row, present)) for row in (u, v, *others)]
 

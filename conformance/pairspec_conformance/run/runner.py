@@ -41,9 +41,14 @@ def _require_sound(target: Any, options: Options) -> None:
 
 
 class Run:
-    """One target under one set of options. The target starts when it is first needed."""
+    """One target under one set of options. The target starts when it is first needed.
 
-    def __init__(self, target: Any, options: Options, claimed: Claimed | None = None) -> None:
+    A brief run takes only the usual ones of the declared dtypes, unless some are named.
+    """
+
+    def __init__(
+        self, target: Any, options: Options, claimed: Claimed | None = None, brief: bool = False
+    ) -> None:
         _require_sound(target, options)
         try:
             self.level = Level.named(options.level)
@@ -52,7 +57,7 @@ class Run:
             self._dtypes = list(dict.fromkeys(map(read_dtype, listed(options.dtype))))
         except (ValueError, TypeError) as error:
             raise CannotJudge(str(error)) from None
-        self.options, self.claimed = options, claimed
+        self.options, self.claimed, self._brief = options, claimed, brief
         self.metrics = self._named or list(METRICS.values())
         parameters = {metric.name: metric.keywords for metric in self.metrics}
         self.request = Request(
@@ -94,7 +99,7 @@ class Run:
     def _cells(self, about: Description) -> Iterator[support.Cell]:
         data = self.examiner.data
         also = [] if data is None else [dtype_name(data.dtype)]
-        return support.cells(about, self.metrics, self._dtypes, also)
+        return support.cells(about, self.metrics, self._dtypes, also, self._brief)
 
     def tasks(self, about: Description) -> list[Task]:
         """All that the description allows. The target may yet refuse a dtype."""

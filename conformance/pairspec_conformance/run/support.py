@@ -49,7 +49,11 @@ def _why_unsupported(metric: Metric, support: Support) -> str:
 
 
 def cells(
-    about: Description, metrics: Sequence[Metric], named: Sequence[str], also: Sequence[str]
+    about: Description,
+    metrics: Sequence[Metric],
+    named: Sequence[str],
+    also: Sequence[str],
+    brief: bool = False,
 ) -> Iterator[Cell]:
     """Each metric and dtype in question, and why it is unsupported if the description tells.
 
@@ -67,6 +71,8 @@ def cells(
             yield Cell(metric, "any", why)
             continue
         usual = [*_UNDECLARED, "bool", *also] if metric.space.only_counts else [*_UNDECLARED, *also]
+        if brief and declared is not None:
+            declared = [dtype for dtype in declared if dtype in (*usual, *named, "str")]
         for dtype in named or dict.fromkeys(usual if declared is None else declared):
             if dtype == "str" and not metric.space.takes_text:
                 yield Cell(metric, dtype, "the metric is defined on numbers")

@@ -1,6 +1,7 @@
 """The numpy backend: the safe formulas, broadcast over pieces that stay in the cache."""
 
 import functools
+import itertools
 import math
 from typing import cast
 
@@ -11,11 +12,12 @@ from pairspec.engine.backend import Backend
 from pairspec.engine.blocks import spans
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
-from pairspec.metrics import angles, haversine, norms
+from pairspec.metrics import angles, haversine, missing, norms
 from pairspec.metrics.catalogue import RECORDS
 from pairspec.metrics.record import CACHE_ELEMENTS
 from pairspec.rows.places import unit_vectors
 from pairspec.rows.prepared import Rows
+from pairspec_reference.spaces.gaps import fewest_to_correlate
 
 
 class Broadcast(Kernel):
@@ -122,6 +124,31 @@ class InnerProduct(Broadcast):
         return bool(doubtful.any())
 
 
+class CorrelationWithGaps(Broadcast):
+    """Six matrix products. Where they cancel, the formula takes over."""
+
+    def operand(self, rows: Rows) -> Array:
+        values = super().operand(rows)
+        return values if rows.is_wide else missing.less_their_means(values)
+
+    def fill(self, rows: slice, columns: slice, out: Array) -> bool:
+        if self.job.y.is_wide:
+            return super().fill(rows, columns, out)
+        x, y = self.x[rows], self.y[columns]
+        side = min(256, max(1, 2 * CACHE_ELEMENTS // self.job.terms))
+        for r, c in itertools.product(spans(0, len(x), side), spans(0, len(y), side)):
+            out[r, c] = self._by_products(x[r], y[c])
+        return bool(np.isnan(out).any())
+
+    def _by_products(self, x: Array, y: Array) -> Array:
+        in_x, in_y = (np.asarray(values == values, float) for values in (x, y))
+        a, b = np.where(in_x, x, 0), np.where(in_y, y, 0)
+        moments = [ours @ theirs.T for ours, theirs in missing.factors_of_moments(a, b, in_x, in_y)]
+        values, is_sound = missing.from_moments(moments, np.sqrt, 2.0**-900, 2.0**-26)
+        enough = moments[0] >= fewest_to_correlate(self.job.terms, self.job.params["min_shared"])
+        return np.where(enough, np.where(is_sound, np.minimum(values, 2), np.nan), np.inf)
+
+
 class Warping(Kernel):
     def __init__(self, job: Job, use: Use) -> None:
         super().__init__(job, use)
@@ -133,6 +160,7 @@ _FASTER: dict[str, KernelFactory] = {
     "negative_inner_product": InnerProduct,
     "cosine": Cosine,
     "correlation": functools.partial(Cosine, less_their_means=True),
+    "nan_correlation": CorrelationWithGaps,
     "haversine": Haversine,
     "dtw": Warping,
 }

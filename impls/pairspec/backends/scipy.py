@@ -1,7 +1,6 @@
 """The scipy backend: SciPy's routines, with what they get wrong avoided or marked for repair."""
 
 import functools
-import math
 import sys
 
 import numpy as np
@@ -19,6 +18,7 @@ from pairspec.metrics.scaling import underflow_limit
 from pairspec.rows import labels
 from pairspec.rows.places import unit_vectors
 from pairspec.rows.prepared import Rows
+from pairspec_reference.parameters import column_values
 
 
 class Routine(Broadcast):
@@ -100,57 +100,45 @@ class Hamming(Routine):
         return False
 
 
-class OnSets(Routine):
-    """SciPy gives NaN for two empty sets."""
-
-    def routine(self, x: Array, y: Array, out: Array) -> bool:
-        cdist(x, y, self.job.metric.name, out=out, **self.job.params)
-        np.clip(np.nan_to_num(out, copy=False), *self.job.metric.range(self.job.params), out=out)
-        return False
-
-
-class Guarded(Routine):
-    """SciPy's value is kept where it lies well inside the range of floats."""
-
-    lowest = 2.0**-400
+class Clipped(Routine):
+    """SciPy gives NaN for 0/0 and for the root of what rounded below 0, and may leave the range."""
 
     def routine(self, x: Array, y: Array, out: Array) -> bool:
         self.compute(x, y, out)
-        doubtful = ~((out > self.lowest) & (out < 2.0**400))
-        np.minimum(out, self.job.metric.range(self.job.params)[1], out=out)
-        out[doubtful] = np.nan
-        return bool(doubtful.any())
+        np.minimum(np.fmax(out, 0, out=out), self.ceiling(), out=out)
+        return False
 
     def compute(self, x: Array, y: Array, out: Array) -> None:
         cdist(x, y, self.job.metric.name, out=out, **self.job.params)
 
+    def ceiling(self) -> float:
+        return self.job.metric.range(self.job.params)[1]
 
-class Mahalanobis(Guarded):
+
+class Mahalanobis(Clipped):
     def __init__(self, job: Job, use: Use) -> None:
         super().__init__(job, use)
         self.cost *= job.terms
 
     def compute(self, x: Array, y: Array, out: Array) -> None:
+        """A large part that is not symmetric would only cancel."""
         matrix = self.job.params["VI"]
-        cdist(x, y, "mahalanobis", out=out, VI=np.ascontiguousarray(matrix + matrix.T))
-        out *= math.sqrt(0.5)
+        cdist(x, y, "mahalanobis", out=out, VI=np.add(matrix, matrix.T, order="C") / 2)
 
 
-class JensenShannon(Guarded):
-    """SciPy's takes no base, and cancels near 0."""
-
-    lowest = 2.0**-10
+class JensenShannon(Clipped):
+    """SciPy's takes no base."""
 
     def __init__(self, job: Job, use: Use) -> None:
         super().__init__(job, use)
         self.cost *= 20
 
-    def operand(self, rows: Rows) -> Array:
-        return jensenshannon.shares(super().operand(rows))
-
     def compute(self, x: Array, y: Array, out: Array) -> None:
         cdist(x, y, "jensenshannon", out=out)
-        out *= jensenshannon.ceiling(self.job.params["base"]) / jensenshannon.ceiling(None)
+        out *= self.ceiling() / jensenshannon.ceiling(None)
+
+    def ceiling(self) -> float:
+        return jensenshannon.ceiling(self.job.params["base"])
 
 
 class Haversine(Routine):
@@ -162,43 +150,46 @@ class Haversine(Routine):
         return False
 
 
-def _if_moderate(routine: KernelFactory, job: Job, use: Use) -> Kernel:
+def _norm(routine: KernelFactory, job: Job, use: Use) -> Kernel:
     """SciPy cannot subtract wide integers, and extreme weights would take it out of range."""
-    beyond_scipy = job.y.is_wide or not are_moderate(job.params.get("w"))
+    beyond_scipy = job.y.is_wide or not are_moderate(job.params["w"])
     return Broadcast(job, use) if beyond_scipy else routine(job, use)
 
 
 def _sum_of_powers(name: str, p: float) -> KernelFactory:
-    return functools.partial(_if_moderate, functools.partial(SumOfPowers, name=name, p=p))
+    return functools.partial(_norm, functools.partial(SumOfPowers, name=name, p=p))
 
 
 def _minkowski(job: Job, use: Use) -> Kernel:
     """For a tiny p, SciPy's root of a lone term is far off."""
-    return Broadcast(job, use) if job.params["p"] < 1 / 16 else _if_moderate(Minkowski, job, use)
+    return Broadcast(job, use) if job.params["p"] < 1 / 16 else _norm(Minkowski, job, use)
 
 
-def _ratio_of_sums(job: Job, use: Use) -> Kernel:
-    """A sum that overflows would go unseen as a divisor, and so would products that underflow."""
-    is_moderate = job.x.is_moderate() and job.y.is_moderate()
-    return _if_moderate(Guarded, job, use) if is_moderate else Broadcast(job, use)
+def _on_moderate_values(routine: KernelFactory, job: Job, use: Use) -> Kernel:
+    """For a routine in which an overflow or an underflow would leave no trace."""
+    sizes = (np.abs(values[values != 0]) for values in column_values(job.params).values())
+    is_moderate = all(are_moderate(some) for some in sizes if some.size)
+    if is_moderate and job.x.is_moderate() and job.y.is_moderate():
+        return routine(job, use)
+    return Broadcast(job, use)
 
 
 _KERNELS: dict[str, KernelFactory] = {
     "euclidean": _sum_of_powers("euclidean", 2),
     "sqeuclidean": _sum_of_powers("sqeuclidean", 2),
     "manhattan": _sum_of_powers("cityblock", 1),
-    "chebyshev": functools.partial(_if_moderate, Routine),
+    "chebyshev": functools.partial(_norm, Routine),
     "minkowski": _minkowski,
     "seuclidean": Broadcast,  # Unless its variances are extreme, the job became a Euclidean one.
-    "mahalanobis": functools.partial(_if_moderate, Mahalanobis),
-    "canberra": _ratio_of_sums,
-    "braycurtis": _ratio_of_sums,
-    "jensenshannon": JensenShannon,
+    "mahalanobis": functools.partial(_on_moderate_values, Mahalanobis),
+    "canberra": functools.partial(_on_moderate_values, Clipped),
+    "braycurtis": functools.partial(_on_moderate_values, Clipped),
+    "jensenshannon": functools.partial(_on_moderate_values, JensenShannon),
     "negative_inner_product": InnerProduct,  # SciPy leaves products to BLAS, as NumPy does.
     "cosine": Cosine,
     "correlation": functools.partial(Cosine, less_their_means=True),
     "hamming": Hamming,
-    **dict.fromkeys(RATIOS, functools.partial(_if_moderate, OnSets)),
+    **dict.fromkeys(RATIOS, functools.partial(_on_moderate_values, Clipped)),
     "haversine": Haversine,
 }
 

@@ -42,7 +42,7 @@ class Backend:
 
     name: str
     kernels: Mapping[str, KernelFactory]
-    small_call: Callable[[Job], SmallCall | None] = lambda job: None
+    small_call: Callable[[Job], SmallCall | None] | None = None
     reads_plain_rows: bool = True
     """Whether input is in the layout that the backend protocol fixes, so that none is in doubt."""
     _small: SmallCalls = field(init=False, repr=False)

@@ -37,10 +37,7 @@ def mahalanobis(a: Array, b: Array, VI: Array) -> Array:
 
     z = np.ascontiguousarray(narrow(a - b))
     total = dot((z.reshape(-1, len(VI)) @ (VI + VI.T)).reshape(z.shape), z) / 2
-    trusted = is_well_inside(total)
-    if not trusted.all():
-        trusted |= ~z.any(-1) & (total == 0)
-    return repaired(np.sqrt(np.abs(total)), trusted, a, b, at_any_scale)
+    return repaired(np.sqrt(np.abs(total)), is_well_inside(total), a, b, at_any_scale)
 
 
 def _largest_sizes(x: Rows, y: Rows, params: Params) -> Array:

@@ -28,12 +28,12 @@ def shares(rows: Array) -> Array:
 
 
 def jensenshannon(a: Array, b: Array, base: float | None) -> Array:
-    """With t = |p − q| / (p + q), in which nearly equal shares keep their digits."""
+    """From 1 ± |p − q| / (p + q). Those add up to 2 exactly, so near shares keep their digits."""
     p, q = shares(a), shares(b)
     sums = p + q
-    t = np.fmin(np.abs(p - q) / sums, 1)  # At 0/0 any will do.
-    terms = (1 + t) * np.log1p(t) + (1 - t) * np.log1p(np.maximum(-t, 2.0**-53 - 1))
-    bits = dot(sums, terms) / (4 * math.log(2))
+    more = 1 + np.fmin(np.abs(p - q) / sums, 1)  # At 0/0 any will do.
+    less = np.maximum(2 - more, 2.0**-1000)
+    bits = dot(sums, more * np.log(more) + less * np.log(less)) / (4 * math.log(2))
     return cast(Array, np.sqrt(np.clip(bits, 0, 1)) * ceiling(base))
 
 

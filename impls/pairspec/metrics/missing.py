@@ -1,5 +1,7 @@
 """The metrics that take missing values. A difference is NaN in a column that is not shared."""
 
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -40,6 +42,37 @@ def nan_correlation(a: Array, b: Array, min_shared: int | None) -> Array:
         centred = (angles.centred_where(shared[enough], rows) for rows in where_rows(enough, a, b))
         result[enough] = angles.cosine(*centred)
     return result
+
+
+def less_their_means(rows: Array) -> Array:
+    """The mean of a whole row is mostly near that of the columns which it shares with another."""
+    present = rows == rows
+    means = (rows.sum(1, float, where=present) / present.sum(1)).astype(rows.dtype)
+    # A mean that overflowed must not make its row look missing.
+    return rows - np.where(np.isfinite(means), means, 0)[:, None]
+
+
+def factors_of_moments(a: Any, b: Any, in_x: Any, in_y: Any) -> list[tuple[Any, Any]]:
+    """Their summed products are the shared columns' number, Σ a, Σ b, Σ a², Σ b² and Σ a b.
+
+    The arguments are arrays or vectors, all 0 where a value is missing, and the last two else 1.
+    """
+    return [(in_x, in_y), (a, in_y), (in_x, b), (a * a, in_y), (in_x, b * b), (a, b)]
+
+
+def from_moments(
+    moments: Sequence[Any], root: Callable[[Any], Any], clear_of_underflow: Any, least: float
+) -> tuple[Any, Any]:
+    """One minus the correlation, and whether it is sound: from `least` up, if little cancelled."""
+    count, a, b, aa, bb, ab = moments
+    of_a, of_b = aa * count - a * a, bb * count - b * b
+    value = 1 - (ab * count - a * b) / root(of_a * of_b)
+    # The bound has more to spare on few columns, where the means also stray further.
+    kept = count * (7 / 8) - 1
+    is_sound = (value >= least) & (of_a >= aa * kept) & (of_b >= bb * kept)
+    for total in aa, bb, of_a * of_b:
+        is_sound &= (total >= clear_of_underflow) & (total < math.inf)
+    return value, is_sound
 
 
 def gower(a: Array, b: Array, ranges: Array, w: Weights = None) -> Array:

@@ -13,7 +13,12 @@ from pairspec_reference.parameters import ColumnParameter, Estimate, Params
 
 
 def mahalanobis(u: Vector, v: Vector, VI: Sequence[Vector]) -> Fraction:
-    return sqrt(max(Fraction(0), quadratic_form(VI, differences(u, v), lambda term: term)))
+    return sqrt(max(Fraction(0), quadratic_form(VI, differences(u, v))))
+
+
+def _size(u: Vector, v: Vector, VI: Sequence[Vector]) -> Fraction:
+    sizes = [list(map(abs, line)) for line in VI]
+    return sqrt(quadratic_form(sizes, list(map(abs, differences(u, v)))))
 
 
 def _by_product(x: Batch, y: Batch, params: Params) -> bounds.Shortcut:
@@ -61,7 +66,7 @@ METRIC = Metric(
         on_the_square=True,
         formula=r"32\,(k + 4)\,u \sum_{i, j} \lvert \delta_i M_{ij} \delta_j \rvert",
         roundoffs=lambda k, params: 32 * (k + 4),
-        size=lambda u, v, VI: sqrt(quadratic_form(VI, differences(u, v), abs)),
+        size=_size,
         reason="Terms of both signs cancel, so the error is measured against the sum of their "
         "sizes, before the root. Two nested sums of k terms stay within 2 (k + 4) u of that. The "
         "factor 32 admits a guarded matrix product, as it does for the Euclidean distance.",

@@ -47,7 +47,7 @@ class Space:
         values = row.tolist()
         if row.dtype == object:
             values = [a.item() if isinstance(a, np.generic) else a for a in values]
-        if self.takes_missing:
+        if self.takes_missing and (row != row).any():
             values = [a if a == a else None for a in values]
         for value in set(values):
             self.require_valid(value)

@@ -38,7 +38,7 @@ _SUMS_AND_LEAST = Recipe(
 
 
 def _careful_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
-    """As in the formula, with 1 + t and 1 − t made to add up to 2 exactly."""
+    """As in the formula."""
     p, q = a * (1 / g.first_pass[0]), b * (1 / g.first_pass[1])
     more = 1 + (abs(p - q) / (p + q)).maximum(0)
     less = 2 - more

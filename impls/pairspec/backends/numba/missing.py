@@ -15,6 +15,7 @@ from pairspec.backends.numba.simd import Vec
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, Use
 from pairspec.engine.small import SmallCall
+from pairspec.metrics.missing import factors_of_moments, from_moments, less_their_means
 from pairspec.rows.prepared import Rows
 from pairspec_reference.spaces.gaps import fewest_to_correlate
 
@@ -105,27 +106,16 @@ class Gower(Euclidean):
 
 
 def _moments(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
-    """Over the shared columns: their number, Σ a, Σ b, Σ a², Σ b² and Σ a b.
-
-    Each column has a weight of 1, by which the zeros that pad a row are left out.
-    """
+    """Each column has a weight of 1, by which the zeros that pad a row are left out."""
     in_x, in_y = a.equals(a).choose(a.like(1), 0), b.equals(b).choose(g.weighted(b.like(1)), 0)
     a, b = a.equals(a).choose(a, 0), (in_y > 0).choose(b, 0)
-    factors = (in_x, in_y), (a, in_y), (in_x, b), (a * a, in_y), (in_x, b * b), (a, b)
+    factors = factors_of_moments(a, b, in_x, in_y)
     return tuple(ours.fma(theirs, total) for (ours, theirs), total in zip(factors, s, strict=True))
 
 
 def _from_moments(least: float, s: Sums, g: Given) -> Vec:
-    """Trusted from `least` up, where the means are so near 0 that taking them off costs little."""
-    count, a, b, aa, bb, ab = s
-    of_a, of_b = aa * count - a * a, bb * count - b * b
-    value = 1 - (ab * count - a * b) / (of_a * of_b).sqrt()
-    is_sound = (value >= least) & in_range(of_a * of_b, g)
-    # The bound has more to spare on few columns, where the means also stray further.
-    kept = count.fma(7 / 8, -1)
-    for squares, centred in (aa, of_a), (bb, of_b):
-        is_sound &= in_range(squares, g) & (centred >= squares * kept)
-    return (count >= g.constant).choose(trust(is_sound, value.minimum(2)), math.inf)
+    value, is_sound = from_moments(s, Vec.sqrt, g.trusted_from, least)
+    return (s[0] >= g.constant).choose(trust(is_sound, value.minimum(2)), math.inf)
 
 
 def _less_the_means(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
@@ -157,8 +147,6 @@ _IN_TWO_PASSES = _checked(
 
 
 class Correlation(Planned):
-    """A tile takes off the mean of each whole row, which is near that of its shared columns."""
-
     step_cost = 1.2
 
     def row_plan(self) -> Plan:
@@ -171,12 +159,7 @@ class Correlation(Planned):
         dtype = self.job.dtype
 
         def centred(rows: Rows) -> Operand:
-            values = rows.contiguous(dtype)
-            present = values == values
-            means = values.sum(1, float, where=present) / present.sum(1)
-            # A mean that overflowed must not make its row look missing.
-            words = values - np.nan_to_num(means.astype(dtype), posinf=0, neginf=0)[:, None]
-            return Operand(words, np.zeros(len(words), dtype))
+            return Operand(less_their_means(rows.contiguous(dtype)), np.zeros(len(rows), dtype))
 
         plan = self.row_plan()._replace(
             recipe=_IN_ONE_PASS[dtype], trusted_from=clear_of_underflow(dtype)
