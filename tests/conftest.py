@@ -15,7 +15,7 @@ pytest_plugins = ["pytester"]
 
 def pytest_addoption(parser):
     parser.addoption("--seeds", default="0", help="the harness's seeds, with commas between")
-    parser.addoption("--every-dtype", action="store_true", help="judge on all dtypes, not a few")
+    parser.addoption("--full", action="store_true", help="every dtype, and the slowest tests too")
     parser.addoption("--search", type=float, default=60, help="the seconds of each full search")
 
 
@@ -26,8 +26,13 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-def every_dtype(request):
-    return request.config.getoption("every_dtype")
+def full(request):
+    return request.config.getoption("full")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("full"):
+        pytest.skip("it runs with --full")
 
 
 @pytest.fixture(params=["numba", "numpy", "scipy"])

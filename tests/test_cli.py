@@ -191,7 +191,7 @@ def f(x, y):
     assert escaped in shown
     suite = ElementTree.parse(files["junit"]).find("testsuite")
     assert escaped in suite.find("testcase/failure").text
-    assert ElementTree.parse(files["badge"]).find("{*}title").text == "pairspec 1.1: none"
+    assert ElementTree.parse(files["badge"]).find("{*}title").text == "pairspec 1.2: none"
     (report,) = read_reports(files["json"])
     assert words in report.failures[0].failure.fault.message
     assert str(report) == shown.rstrip("\n")
@@ -257,14 +257,18 @@ def test_data_finds_what_only_it_holds_and_is_sampled(tmp_path):
     assert check(target, "l2", dtype="float32", data=tmp_path / "huge.npy", isolate=False).passed
 
 
-def assert_meets(path):
+def assert_meets(path, backend="numba"):
     content = json.loads(path.read_text())
     for vector in content["vectors"]:
         params = {name: restored_number(value) for name, value in vector["params"].items()}
         if content["metric"] == "dtw":
             params["channels_first"] = False
         got = pairspec.cdist(
-            restored_batch(vector["x"]), restored_batch(vector["y"]), content["metric"], **params
+            restored_batch(vector["x"]),
+            restored_batch(vector["y"]),
+            content["metric"],
+            backend=backend,
+            **params,
         )
         low, high = (np.array(vector[end], object).astype(float) for end in ("low", "high"))
         assert got.dtype == vector["result_dtype"]
@@ -273,12 +277,13 @@ def assert_meets(path):
     return content
 
 
-def test_vectors(tmp_path):
+def test_vectors(tmp_path, full):
+    backend = "numba" if full else "numpy"
     assert main(["vectors", str(tmp_path)]) == 0
     for metric in METRICS:
-        assert len(assert_meets(tmp_path / f"{metric}.json")["vectors"]) > 100
+        assert len(assert_meets(tmp_path / f"{metric}.json", backend)["vectors"]) > 100
         assert "w" not in (tmp_path / f"{metric}.json").read_text().split('"')
-    weighted = {assert_meets(path)["metric"] for path in tmp_path.glob("weights/*.json")}
+    weighted = {assert_meets(path, backend)["metric"] for path in tmp_path.glob("weights/*.json")}
     assert weighted == set(WEIGHTED)
     assert assert_meets(DATA / "vectors-1.json")["version"] == 1
 

@@ -32,9 +32,9 @@ FEW_DTYPES = {
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_robust(metric, seed, every_dtype, tmp_path):
+def test_robust(metric, seed, full, tmp_path):
     options = ["--level", "robust", "--seed", str(seed), "--timeout", "120", "--jobs", "1"]
-    if not every_dtype:
+    if not full:
         options += [f"--dtype={dtype}" for dtype in FEW_DTYPES.get(metric, ["float64"])]
     main(["check", "--metric", metric, *options, "--json", str(tmp_path / "reports.json")])
     reports = read_reports(tmp_path / "reports.json")

@@ -1,9 +1,13 @@
 """Parameters that are estimated from the rows, and Mahalanobis on correlated columns."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import dask.array as da
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+import threadpoolctl
 from scipy.spatial.distance import pdist
 from sklearn.datasets import load_breast_cancer
 
@@ -90,6 +94,14 @@ def test_the_labels_of_a_matrix_must_be_the_columns_names():
             pairspec.cdist(FRAME, FRAME, "mahalanobis", VI=wrong)
 
 
+def test_variances_as_frames_give_them():
+    want, numbered = pairspec.cdist(X, metric="seuclidean"), FRAME.set_axis([7, 3, 5], axis=1)
+    for frame in numbered, pl.from_pandas(FRAME):
+        np.testing.assert_allclose(pairspec.cdist(frame, frame, "seuclidean", V=frame.var()), want)
+    with pytest.raises(ValueError, match="column names of V and x differ"):
+        pairspec.cdist(numbered, numbered, "seuclidean", V=numbered.var().sort_index())
+
+
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_a_pseudo_inverse_is_semidefinite_up_to_rounding(backend, dtype):
     rows = np.column_stack([X, X.sum(1), np.ones(60)]).repeat(4, 0)
@@ -124,3 +136,26 @@ def test_whitened_rows_keep_the_bound(kind, dtype):
     decided = pairspec.paired(rows[:9].repeat(len(rows), 0), np.tile(rows, (9, 1)), **options)
     found = pairspec.nearest(rows, rows, 5, **options)[0][:9]
     assert (found == np.sort(decided.reshape(9, -1))[:, :5]).all()
+
+
+@pytest.mark.parametrize("outliers", [0, 10])
+def test_strongly_correlated_columns_are_not_taken_pair_by_pair(outliers, monkeypatch):
+    from pairspec.backends.numba.mahalanobis import Mahalanobis
+
+    rng, listed, pairs = np.random.default_rng(0), [], Mahalanobis.pairs
+    turn = np.linalg.qr(rng.normal(size=(40, 40)))[0]
+    rows = rng.normal(size=(300, 40)) * np.logspace(0, -4, 40) @ turn
+    matrix = np.linalg.inv(np.cov(rows.T))
+    rows[:: 300 // max(outliers, 1)][:outliers] *= 1e4
+    monkeypatch.setattr(Mahalanobis, "pairs", lambda s, i, j: listed.extend(i) or pairs(s, i, j))
+    pairspec.cdist(rows[:150], rows[150:], "mahalanobis", VI=matrix)
+    assert len(listed) < 100
+
+
+def test_blas_gets_its_threads_back_from_callers_at_once():
+    rows = np.random.default_rng(0).normal(size=(200, 70))
+    with threadpoolctl.threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as pool:
+        before = threadpoolctl.ThreadpoolController().select(user_api="blas")
+        threads = [library["num_threads"] for library in before.info()]
+        list(pool.map(lambda _: pairspec.pdist(rows, "mahalanobis"), range(16)))
+        assert [library["num_threads"] for library in before.info()] == threads

@@ -25,6 +25,8 @@ PAGES = [
         language in ("python", "pycon", "sh") for language, *_ in BLOCK.findall(page.read_text())
     )
 ]
+SLOW = ("protocol", "benchmarks")
+"""Other tests make the same calls on less input."""
 
 
 def run_line(line):
@@ -38,7 +40,10 @@ def run_line(line):
     )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(p, id=p.stem, marks=[pytest.mark.slow] if p.stem in SLOW else []) for p in PAGES],
+)
 def test_the_examples(page, tmp_path, monkeypatch):
     from pairspec import DistanceFactory
 

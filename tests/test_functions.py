@@ -44,9 +44,10 @@ def entries(graph):
 @pytest.mark.parametrize("metric", reference.METRICS)
 @settings(max_examples=30)
 @given(data=st.data())
-def test_every_function_on_small_integers(backend, metric, data):
+def test_every_function_on_small_integers(backend, metric, full, data):
     skip_if_lacking(backend, metric)
-    dtype = data.draw(st.sampled_from(["float64", "float32", "int8"]))
+    every_dtype = full or metric in ("euclidean", "cosine", "hamming", "dtw")
+    dtype = data.draw(st.sampled_from(["float64", "float32", "int8"][: 3 if every_dtype else 1]))
     d = 2 if metric == "haversine" else data.draw(st.integers(1, 4))
     x, y = (
         data.draw(arrays(dtype, (n, d), elements=st.integers(-2, 2), fill=st.nothing()))

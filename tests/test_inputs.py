@@ -105,7 +105,7 @@ REFUSALS = {
     "endless integer": ([[10**40 + 1]], None, {}, ValueError, "too long to be held exactly"),
     "columns": (GOOD, GOOD[:, :1], {}, ValueError, "x has 2 and y has 1"),
     "no columns": (GOOD[:, :0], GOOD[:, :0], {}, ValueError, "x has no columns"),
-    "1-D": (GOOD, GOOD[0], {}, ValueError, r"y is 1-D.*reshape\(1, -1\)"),
+    "1-D": (GOOD, GOOD[0], {}, ValueError, r"y is 1-D.*\[y\] for one row"),
     "3-D": (GOOD[None], None, {}, ValueError, "x must be 2-D"),
     "ragged": ([[1, 2], [3]], None, {}, ValueError, "the rows of x differ in length"),
     "metric": (GOOD, GOOD, {"metric": "euclidian"}, ValueError, "did you mean 'euclidean'"),
@@ -176,7 +176,7 @@ REFUSALS = {
     "one weight": (GOOD, GOOD, {"w": 2}, ValueError, r"w must be .* has shape \(\)"),
     "few weights": (GOOD, GOOD, {"w": [1]}, ValueError, "w is for 1 columns, but the rows have 2"),
     "weights as text": (GOOD, GOOD, {"w": ["1", "2"]}, TypeError, "w must be"),
-    "no weights": (GOOD, GOOD, {"metric": "dice", "w": [1, 2]}, TypeError, "dice parameter 'w'"),
+    "no weights": (GOOD, GOOD, {"metric": "ruzicka", "w": [1, 2]}, TypeError, "parameter 'w'"),
     "similarity": (GOOD, GOOD, {"metric": "dot"}, ValueError, "use 'negative_inner_product'"),
     "huge Decimal": ([[Decimal("1e400")]], None, {}, ValueError, "too large for float64"),
     "out shape": (

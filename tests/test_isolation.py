@@ -30,8 +30,8 @@ def flood():
     ("misdeed", "kind", "message"),
     [
         (lambda: ctypes.string_at(0), "crash", "signal 11"),
-        (os.abort, "crash", "signal 6"),
-        (lambda: os._exit(3), "crash", "exit code 3"),
+        pytest.param(os.abort, "crash", "signal 6", marks=pytest.mark.slow),
+        pytest.param(lambda: os._exit(3), "crash", "exit code 3", marks=pytest.mark.slow),
         (lambda: time.sleep(1000), "hang", "no reply within 3 s"),
         (flood, "flood", "printed more than"),
         (lambda: sys.exit(0), "error", "SystemExit"),

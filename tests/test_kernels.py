@@ -115,7 +115,7 @@ def test_labels_are_narrowed_only_where_none_merge(dtype, labels):
 
 @pytest.mark.parametrize("p", [0.05, 0.2, 0.26, 0.5, 1.5, 2.7, 3, 6.5, 8, 33.3, 1e5, 1e9])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("d", [2, 300])
+@pytest.mark.parametrize("d", [pytest.param(2, marks=pytest.mark.slow), 300])
 def test_vector_powers(p, dtype, d):
     x, y = (rows("outliers", 95, d, seed).astype(dtype) for seed in (1, 2))
     assert_within_bound(x, y, "minkowski", p=p)

@@ -99,6 +99,7 @@ def test_an_error_may_grow_tenfold_at_any_shape(tmp_path):
         assert judged(target, path).passed is passes
 
 
+@pytest.mark.slow
 def test_known_crashes_hide_no_other_fault(tmp_path):
     def crashing(factor):
         def target(x, y):

@@ -125,6 +125,7 @@ FRAMES = {
     "pandas, nullable": in_pandas().convert_dtypes(),
     "pandas, ordered": in_pandas().astype({"code": pd.CategoricalDtype([1, 2, 100], True)}),
     "polars": pl.DataFrame(COLUMNS).cast({"code": pl.String}).cast({"town": pl.Categorical}),
+    "Arrow, with an index": pa.table(in_pandas().set_axis([7, 1, 4, 90])),
     "Arrow": pa.table(COLUMNS | {"code": pa.array(COLUMNS["code"]).dictionary_encode()}),
 }
 
@@ -149,6 +150,11 @@ def test_categories_of_two_inputs_compare_by_value():
     assert pairspec.cdist(words, numbers, "gower", ranges=[0, 2]).tolist() == [[0.25, 0.5], [1, 0]]
 
 
+@both_backends
+def test_a_range_of_minus_zero_is_zero(backend):
+    assert pairspec.distance([1], [2], "gower", ranges=[-0.0], backend=backend) == 1
+
+
 def test_ranges_may_be_a_series_with_the_columns_names():
     ranges = pd.Series(RANGES, list(COLUMNS))
     got = pairspec.cdist(in_pandas(), in_pandas(), "gower", ranges=ranges)
@@ -167,6 +173,14 @@ def test_ranges_may_be_a_series_with_the_columns_names():
         (in_pandas(age=[1e308, -1e308, 0, 0]), {}, ValueError, r"\('age'\) spans more"),
         (in_pandas(age=[datetime.date(2020, 1, 1)] * 4), {}, TypeError, r"\('age'\) holds times"),
         (in_pandas(age=pd.date_range("2020", periods=4)), {}, TypeError, r"\('age'\) holds times"),
+        (in_pandas(age=pd.period_range("2020", periods=4)), {}, TypeError, "holds times"),
+        (in_pandas(age=[20, 21, "?", None]), {}, TypeError, r"\('age'\) mixes numbers"),
+        (
+            in_pandas(),
+            {"y": in_pandas(code=list("1212")), "ranges": RANGES},
+            TypeError,
+            "text in y",
+        ),
     ],
 )
 def test_what_gower_refuses(frame, params, error, message):

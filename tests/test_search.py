@@ -110,12 +110,12 @@ def test_it_leaves_no_files(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_a_backend_is_right_on_drawn_pairs(backend, metric):
+def test_a_backend_is_right_on_drawn_pairs(backend, metric, full):
     skip_if_lacking(backend, metric)
     every = [parameter.name for parameter in METRICS[metric].parameters]
-    dtypes = ["float64", "float32", "uint8", "int64"]
+    dtypes = ["float64", "float32", "uint8", "int64"] if full else ["float64", "int64"]
 
-    @settings(max_examples=60)
+    @settings(max_examples=60 if full else 20)
     @given(st.one_of([pairs(metric, dtype, level="robust", vary=every) for dtype in dtypes]))
     def holds(drawn):
         replay(backend, f"{metric}.search", Case(*drawn), level="robust")

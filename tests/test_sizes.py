@@ -38,7 +38,7 @@ def is_caught(target, metric, cases):
 
 
 @pytest.mark.parametrize(("metric", "params"), VECTORS, ids=str)
-@pytest.mark.parametrize("dtype", ["float32", "uint8"])
+@pytest.mark.parametrize("dtype", ["float32", pytest.param("uint8", marks=pytest.mark.slow)])
 def test_a_lost_column_shows_at_every_swept_width(metric, params, dtype, seed):
     rng, by_width = np.random.default_rng(seed), swept(metric, dtype, params, seed)
     assert {128, 384, 768, 1024, 1536, 3072, 4096} <= by_width.keys()

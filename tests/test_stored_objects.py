@@ -34,5 +34,13 @@ def test_a_fitted_transformer(name):
 
 def test_a_transformer_from_a_later_release_is_refused():
     state = NeighborsTransformer(radius=1).fit([[0]]).__getstate__()
-    with pytest.raises(ValueError, match="has format 3"):
-        NeighborsTransformer().__setstate__(state | {"format": 3})
+    with pytest.raises(ValueError, match="has format 4"):
+        NeighborsTransformer().__setstate__(state | {"format": 4})
+
+
+def test_a_transformer_of_format_2_has_no_estimates():
+    state = NeighborsTransformer(radius=9).fit([[0, 0]]).__getstate__() | {"format": 2}
+    del state["estimates_"]
+    loaded = NeighborsTransformer()
+    loaded.__setstate__(state)
+    assert loaded.transform([[3, 4]]).data.tolist() == [5]

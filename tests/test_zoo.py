@@ -2,8 +2,9 @@
 
 import pytest
 
-from pairspec_conformance import check
-from pairspec_reference import METRICS
+from pairspec_conformance import Options, check
+from pairspec_conformance.run.runner import Run
+from pairspec_reference import METRICS, Level
 from zoo import FAULTY, HONEST
 
 
@@ -22,19 +23,26 @@ def test_every_metric_has_a_faulty_and_an_honest_animal():
         assert {animal.metric for animal in animals.values()} == METRICS.keys()
 
 
+def level_of_the_first_failure(animal, seed, highest):
+    """It stops there, whereas a whole run goes on to shrink every other failure."""
+    options = Options(animal.metric, level="robust", seed=seed, isolate=False, **animal.options)
+    run = Run(animal.target, options)
+    failures = (run.result(task).failure for task in run.supported_tasks())
+    return next((found.level for found in failures if found and found.level <= highest), None)
+
+
 @pytest.mark.parametrize("name", FAULTY)
-def test_a_fault_is_caught_at_its_level(name, seed, every_dtype):
-    """One dtype that shows the fault is enough. On all, none may show a worse one."""
+def test_a_fault_is_caught_at_its_level(name, seed, full):
     animal = FAULTY[name]
-    for dtypes in [None] if every_dtype else ["float64", "float32", None]:
-        report = judged(animal, seed, dtype=dtypes)
-        if report.exit_code == 1 and report.reached() == animal.reaches:
-            break
-    assert report.exit_code == 1
-    assert report.reached() == animal.reaches, str(report)
+    if full:  # Only a whole run shows that no other check fails it at a lower level.
+        report = judged(animal, seed)
+        assert (report.exit_code, report.reached()) == (1, animal.reaches), str(report)
+    else:
+        level = Level(1 + ["none", "basic", "accurate"].index(animal.reaches))
+        assert level_of_the_first_failure(animal, seed, level) is level
 
 
 @pytest.mark.parametrize("name", HONEST)
-def test_an_honest_implementation_passes(name, seed, every_dtype):
-    report = judged(HONEST[name], seed, dtype=None if every_dtype else "float32")
+def test_an_honest_implementation_passes(name, seed, full):
+    report = judged(HONEST[name], seed, dtype=None if full else "float32")
     assert report.reached() in (HONEST[name].reaches, "robust"), str(report)

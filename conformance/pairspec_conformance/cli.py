@@ -56,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     check.set_defaults(action=_check)
     add = check.add_argument
-    add("target", nargs="?", help=f"{target} (default: the built-in backends)")
+    add("target", nargs="?", help=f"{target} (default: the built-in backends, on usual dtypes)")
     add("--command", help="a program that speaks the protocol, in place of a target")
     add("--metric", action="append", default=[], help="judge this metric; may be repeated")
     add("--dtype", action="append", default=[], help="judge this dtype; may be repeated")

@@ -156,7 +156,7 @@ class DiceDistance(_Weighted, metric="dice"):
 
 
 class RogersTanimotoDistance(_Weighted, metric="rogerstanimoto"):
-    """The share of the columns in which two sets disagree, with each of those counted twice."""
+    """The share of columns in which two sets disagree, with those counted twice."""
 
 
 class RussellRaoDistance(_Weighted, metric="russellrao"):

@@ -101,11 +101,12 @@ class Metric:
                 raise TypeError(unknown(f"{self.name} parameter", name, names))
         params: dict[str, Any] = {}
         for left_out in self.to_be_estimated(given):
-            if not may_estimate:
+            if left_out.estimate and not may_estimate:
                 raise TypeError(
                     f"with two inputs, {self.name} requires the parameter {left_out.name}: "
-                    f"{left_out.meaning}. It is estimated only where y is omitted, since the "
-                    "distance of a pair would otherwise depend on its batch"
+                    f"{left_out.meaning}. Only where y is omitted is it estimated, as "
+                    f"{left_out.estimate.words}, since the distance of a pair would otherwise "
+                    "depend on its batch"
                 )
             params[left_out.name] = None
         for parameter in (p for p in self.parameters if p.name not in params):

@@ -113,6 +113,7 @@ class ColumnParameter:
         if given.ndim != self.axes or len(set(given.shape)) > 1:
             raise ValueError(f"{complaint}, but has shape {given.shape}")
         values = given.astype(float)
+        values += 0.0  # No −0.0 is left, whose reciprocal would be negative.
         if not np.isfinite(values).all() or not self.allows(values):
             raise ValueError(f"{complaint}, not {_shown(values)}")
         return values

@@ -23,6 +23,11 @@ def squares_added_and_taken_off(x, y):
 
 
 @faulty("nan_euclidean", "accurate")
+def nothing_shared_is_nan(x, y):
+    return np.where(shared(x, y).any(-1), right(x, y, "nan_euclidean"), np.nan)
+
+
+@faulty("nan_euclidean", "none")
 def nothing_shared_is_at_zero(x, y):
     return np.where(shared(x, y).any(-1), right(x, y, "nan_euclidean"), 0)
 
@@ -32,7 +37,8 @@ def two_passes_for_each_pair(x, y):
     present = shared(x, y)
     a, b = (np.where(present, rows, np.nan) for rows in (floats(x)[:, None], floats(y)[None]))
     a, b = (np.nan_to_num(rows - np.nanmean(rows, -1, keepdims=True)) for rows in (a, b))
-    return np.clip(1 - (a * b).sum(-1) / np.sqrt((a * a).sum(-1) * (b * b).sum(-1)), 0, 2)
+    result = np.clip(1 - (a * b).sum(-1) / np.sqrt((a * a).sum(-1) * (b * b).sum(-1)), 0, 2)
+    return np.where(present.sum(-1) >= max(3, x.shape[1] / 2), result, np.nan)
 
 
 @faulty("nan_correlation", "none")
@@ -41,9 +47,9 @@ def means_of_the_whole_rows(x, y):
     return right(a, b, "cosine")
 
 
-@faulty("nan_correlation", "accurate")
-def two_points_correlate(x, y):
-    return right(x, y, "nan_correlation", min_shared=2)
+@faulty("nan_correlation", "none")
+def half_of_the_columns_rounded_down(x, y, min_shared=None):
+    return right(x, y, "nan_correlation", min_shared=min_shared or max(3, x.shape[1] // 2))
 
 
 @honest("gower", "accurate")

@@ -215,6 +215,7 @@ def own_kinds(b: Builder) -> Cases:
     """The families that the metric's space has for itself, alone and in a large batch."""
     for turn, family in enumerate(b.sampler.own_families):
         yield from small(ACCURATE, family, 12, 2)(b)
+        yield from small(ROBUST, family, 4, 1)(b)
         for variant in b.turns(4, 0):
             yield ACCURATE, b.grown(family, 4 * turn + variant, Growth(37, 67, 35))
 

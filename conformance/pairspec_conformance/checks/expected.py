@@ -51,6 +51,8 @@ class Expected:
     high: Array
     spoilt: Array
     """Where a row holds infinity, or NaN that is no missing value."""
+    may_be_nan: Array
+    """Where rows share too few columns. Below `robust`, NaN may stand for their infinity."""
 
 
 def has_spoilt_row(metric: Metric, x: Any, y: Any) -> bool:
@@ -120,7 +122,7 @@ def expect(metric: Metric, case: Case, dtype: str, level: Level, result: np.dtyp
     exact, is_spoilt = tolerances.as_floats(fractions), metric.space.is_spoilt
     spoilt = np.logical_or.outer(*(np.array(list(map(is_spoilt, r)), bool) for r in (x, y)))
     if not exact.size:
-        return Expected(exact, exact, exact, spoilt)
+        return Expected(exact, exact, exact, spoilt, spoilt)
     sound = _finite(metric, x), _finite(metric, y)
     low, high = tolerances.enclose(metric, fractions, *sound, params, dtype, level)
     if result.kind != "f" or result.itemsize > 8:
@@ -136,11 +138,13 @@ def expect(metric: Metric, case: Case, dtype: str, level: Level, result: np.dtyp
             np.maximum(low, lowest),
             np.where(low == math.inf, low, np.minimum(high, highest)),
         )
+    may_be_nan = np.isinf(exact) & (level < Level.ROBUST)
+    may_be_nan[may_be_nan] = fractions[may_be_nan] == math.inf  # Or it has only overflowed.
     if tolerances.has_exact_zeros(metric, level):
         for i, j in np.argwhere(exact == 0):
             if np.array_equal(x[i], y[j], equal_nan=x[i].dtype.kind == "f"):
                 low[i, j] = high[i, j] = 0
-    return Expected(exact, low, high, spoilt)
+    return Expected(exact, low, high, spoilt, may_be_nan)
 
 
 @_remembered

@@ -92,6 +92,8 @@ def hold(trial: Trial, case: Case, level: Level, got: Array, where: Any = True) 
     right = (got >= case.for_every_pair(few.low)) & (got <= case.for_every_pair(few.high))
     if few.spoilt.any():
         right = np.where(case.for_every_pair(few.spoilt), ~np.isfinite(got), right)
+    if few.may_be_nan.any():
+        right |= case.for_every_pair(few.may_be_nan) & np.isnan(got)
     if right.all(where=where):
         return
     want, wrong = expected_of(trial, case, level, got), ~right & where

@@ -86,7 +86,7 @@ def within(trial: Trial, case: Case, level: Level) -> None:
         want, stored = expected_of(trial, case, level, got), ~np.isnan(got)
         hold(trial, case, level, got, stored)
         low, high = (exact, exact) if _ties_are_exact(trial, case, level) else (want.low, want.high)
-        wrong = np.where(stored, low > threshold, high <= threshold)
+        wrong = np.where(stored, low > threshold, (high <= threshold) & ~want.may_be_nan)
         if wrong.any():
             i, j = np.argwhere(wrong)[0]
             raise Fault(

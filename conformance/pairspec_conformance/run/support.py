@@ -43,7 +43,7 @@ def _why_unsupported(metric: Metric, support: Support) -> str:
     for parameter in metric.parameters:
         if parameter.required and parameter.assumed is None and parameter.name not in given:
             if parameter in metric.column_parameters:
-                return f"it does not name {parameter.name}"
+                return f"it does not name {parameter.name}; wrap it in a function that does"
             return f"it takes no {parameter.name}; state it with --param {parameter.name}=…"
     return ""
 

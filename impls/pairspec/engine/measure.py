@@ -5,12 +5,12 @@ y = measure.prepare(measure.read(y, "y"))      # depends on y alone, and can be 
 job = measure.job(measure.read(x, "x"), y)
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from pairspec import blas
 from pairspec.arrays import FLOAT32, FLOAT64, Array
 from pairspec.engine.job import Job
 from pairspec.engine.threads import count_workers
@@ -18,7 +18,7 @@ from pairspec.metrics.catalogue import RECORDS
 from pairspec.metrics.record import Record
 from pairspec.rows import names, reader
 from pairspec.rows.prepared import Rows
-from pairspec.rows.table import Names, Table
+from pairspec.rows.table import Table
 from pairspec_reference.catalogue import find_metric
 from pairspec_reference.parameters import ColumnParameter, Params, for_columns
 
@@ -26,7 +26,12 @@ from pairspec_reference.parameters import ColumnParameter, Params, for_columns
 def _read_parameter(parameter: ColumnParameter, value: Any) -> Table:
     name = parameter.name
     table = reader.read(value, name)
-    names.require_equal(name, table.names, "its rows", names.of_index(table.index))
+    if parameter.axes == 1 and table.names and table.values.shape[:-1] == (1,):
+        missing = None if table.missing is None else table.missing[0]
+        table = Table(name, table.values[0], table.names, missing)  # As in polars' statistics.
+    elif parameter.axes == 2 and table.index is not None:
+        names.require_equal(name, table.names, "its rows", names.of_index(table.index))
+        names.require_one_order(name, table.names, "its rows", tuple(table.index))
     if table.missing is None:
         return table
     if not parameter.none_means_zero:
@@ -41,23 +46,27 @@ class Measure:
     """Validated, with the defaults filled in. One that is yet to be estimated is None."""
     options: Params
     """How to read the input; see `Form.options`."""
-    labels: Mapping[str, Names]
-    """The column names that came with a parameter, such as the index of a Series of weights."""
+    labelled: tuple[Table, ...]
+    """The parameters that came with labels for the columns, as a Series of weights does."""
     counted_columns: Array | None
 
     @classmethod
     def named(cls, name: str, keywords: Params) -> "Measure":
         metric = find_metric(name)
-        record, params, labels = RECORDS[metric.name], dict(keywords), {}
+        record, params, labelled = RECORDS[metric.name], dict(keywords), []
         options = {option: params.pop(option, None) for option in record.form.options}
+        factorising = 0  # A matrix is validated by that.
         for parameter in metric.column_parameters:
             if params.get(parameter.name) is not None:
                 table = _read_parameter(parameter, params[parameter.name])
                 params[parameter.name] = table.values
-                if table.names is not None:
-                    labels[parameter.name] = table.names
-        params = metric.read_params(params, may_estimate=True)
-        return cls(record, params, options, labels, metric.counted_columns(params))
+                if table.names is not None or table.index is not None:
+                    labelled.append(table)
+                if table.values.ndim == 2:
+                    factorising += len(table) ** 3
+        with blas.on_one_thread(factorising):
+            params = metric.read_params(params, may_estimate=True)
+        return cls(record, params, options, tuple(labelled), metric.counted_columns(params))
 
     @staticmethod
     def keywords(name: str) -> list[str]:
@@ -131,7 +140,7 @@ class Measure:
         form.settle(self.options, *tables)
         if x is not None:
             form.require_matching(x, y.table, row_by_row)
-        if self.labels:
+        if self.labelled:
             self._require_labels(tables)
         ours, theirs = (y, y) if x is None else form.align(self.prepare(x), y)
         single = ours.table.is_single_precision and theirs.table.is_single_precision
@@ -144,6 +153,11 @@ class Measure:
     def _require_labels(self, tables: tuple[Table, ...]) -> None:
         """Two inputs whose names differ are matched by position, so either one's names will do."""
         named = [table for table in tables if table.names is not None]
-        for parameter, labels in self.labels.items():
-            if named and not names.are_equal(labels, named[-1].names or ()):
-                names.require_equal(parameter, labels, named[0].argument, named[0].names)
+        if not named:
+            return
+        for parameter in self.labelled:
+            theirs = named[0].argument, named[0].names
+            if parameter.names is None:  # Numbers, which may be mere positions.
+                names.require_one_order(parameter.argument, tuple(parameter.index), *theirs)
+            elif not names.are_equal(parameter.names, named[-1].names or ()):
+                names.require_equal(parameter.argument, parameter.names, *theirs)

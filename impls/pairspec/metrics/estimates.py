@@ -4,6 +4,7 @@ from typing import cast
 
 import numpy as np
 
+from pairspec import blas
 from pairspec.arrays import Array
 from pairspec.rows import missing, mixed, numbers
 from pairspec.rows.table import Table
@@ -49,7 +50,8 @@ def inverse_covariance(table: Table) -> Array:
             f"rows, and there are {n}. Drop columns, or pass VI"
         )
     deviations /= spreads
-    values, vectors = np.linalg.eigh(deviations.T @ deviations / (n - 1))
+    with blas.on_one_thread(n * k * k):
+        values, vectors = np.linalg.eigh(deviations.T @ deviations / (n - 1))
     # A column that was computed from others differs from them by its own rounding alone.
     noise = 4 * k * 2.0**-52 * values[-1]
     if table.values.dtype.kind == "f":
@@ -63,13 +65,14 @@ def inverse_covariance(table: Table) -> Array:
             "others. Drop it, or pass VI"
         )
     root = vectors / np.sqrt(values) / spreads[:, None]
-    return cast(Array, root @ root.T)
+    with blas.on_one_thread(k**3):
+        return cast(Array, root @ root.T)
 
 
 def ranges(table: Table) -> Array:
     """0 for a category, and for a column with no value."""
     table = missing.filled(table)
-    is_category = mixed.find_categories(table)
+    is_category = np.array([mixed.holds_categories(table, k) for k in range(table.values.shape[1])])
     values = mixed.numbers_only(table, is_category)
     values = numbers.contiguous(values, complex if numbers.is_wide(values) else float)
     # The wide form sorts as its numbers do.

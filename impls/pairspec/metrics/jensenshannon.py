@@ -1,13 +1,12 @@
 """The Jensen-Shannon distance."""
 
 import functools
-import math
 from typing import cast
 
 import numpy as np
 
 from pairspec.arrays import Array
-from pairspec.metrics.arithmetic import dot
+from pairspec.metrics.arithmetic import dot, in_long_doubles
 from pairspec.metrics.record import Record
 from pairspec.rows.abundances import DISTRIBUTIONS
 from pairspec_reference.catalogue import METRICS
@@ -33,8 +32,12 @@ def jensenshannon(a: Array, b: Array, base: float | None) -> Array:
     sums = p + q
     more = 1 + np.fmin(np.abs(p - q) / sums, 1)  # At 0/0 any will do.
     less = np.maximum(2 - more, 2.0**-1000)
-    bits = dot(sums, more * np.log(more) + less * np.log(less)) / (4 * math.log(2))
-    return cast(Array, np.sqrt(np.clip(bits, 0, 1)) * ceiling(base))
+    divergence = np.maximum(dot(sums, more * np.log(more) + less * np.log(less)) / 4, 0)
+    if base is not None:
+        divergence /= np.log(divergence.dtype.type(base))
+    return np.sqrt(divergence).astype(float).clip(max=ceiling(base))
 
 
-RECORDS = (Record(_METRIC, DISTRIBUTIONS, jensenshannon),)
+RECORDS = (
+    Record(_METRIC, DISTRIBUTIONS, jensenshannon, tie_formula=in_long_doubles(jensenshannon)),
+)

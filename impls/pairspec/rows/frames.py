@@ -29,6 +29,9 @@ def read(data: Any, argument: str) -> Table | Sequence[Any] | None:
             data = arrow.chunked_array([data])
         elif isinstance(data, arrow.RecordBatch):
             data = arrow.table(data)
+        if isinstance(data, arrow.Table):  # It may hold the index of the pandas frame that it was.
+            index = (data.schema.pandas_metadata or {}).get("index_columns", ())
+            data = data.drop_columns([name for name in data.column_names if name in index])
     found = nw.from_native(data, pass_through=True, allow_series=True)
     if isinstance(found, nw.LazyFrame):
         found = found.collect()
@@ -72,7 +75,8 @@ def _from_series(series: Any, argument: str) -> Table | Sequence[Any]:
     if _holds_vectors(series):
         return _vectors(series, argument)
     values, missing = _read_column(series)
-    return Table(argument, values, of_index(nw.maybe_get_index(series)), missing)
+    index = nw.maybe_get_index(series)
+    return Table(argument, values, of_index(index), missing, index)
 
 
 def _fits_numpy(dtype: Any) -> bool:

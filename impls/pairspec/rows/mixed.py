@@ -4,8 +4,8 @@ In a table of plain numbers, a category is compared as the number that it is. In
 categories are numbered first, those of x by the numbers that they have in y.
 """
 
-import datetime
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import numpy as np
 
@@ -17,35 +17,64 @@ from pairspec.rows.prepared import Rows
 from pairspec.rows.table import Table
 from pairspec_reference.parameters import Params
 
-_TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
-
 
 def _holds_objects(table: Table) -> bool:
     return table.values.dtype.kind not in "biuf"
 
 
-def find_categories(table: Table) -> Array:
-    """For each column of a `filled` table, whether it holds categories rather than numbers."""
+def _kinds(table: Table, column: int) -> set[type]:
+    """The types of the values that a column of a `filled` table has."""
+    values = table.values[:, column]
+    if table.missing is not None:
+        values = values[~table.missing[:, column]]
+    return set(map(type, values if _holds_objects(table) else values[values == values][:1]))
 
-    def is_category(column: int) -> bool:
-        if table.number_of(column) in table.categorical or not _holds_objects(table):
-            return table.number_of(column) in table.categorical or table.values.dtype == bool
-        kinds = set(map(type, table.values[:, column]))
-        if any(issubclass(kind, _TIMES) for kind in kinds):
-            raise TypeError(
-                f"{table.argument}, {table.title_of(column)} holds times; convert them to numbers, "
-                "or to strings if they are categories"
-            )
-        return not all(map(numbers.is_number, kinds)) or not kinds.isdisjoint({bool, np.bool_})
 
-    return np.array(list(map(is_category, range(table.values.shape[1]))))
+def _is_time(kind: type) -> bool:
+    return hasattr(kind, "strftime") or issubclass(kind, timedelta | np.datetime64 | np.timedelta64)
+
+
+def _is_quantity(kind: type) -> bool:
+    return numbers.is_number(kind) and kind not in (bool, np.bool_)
+
+
+def holds_categories(table: Table, column: int) -> bool:
+    """Whether a column of a `filled` table holds categories rather than numbers."""
+    if table.number_of(column) in table.categorical:
+        return True
+    kinds, place = _kinds(table, column), f"{table.argument}, {table.title_of(column)}"
+    if any(map(_is_time, kinds)):
+        raise TypeError(
+            f"{place} holds times; convert them to numbers, or to strings if they are categories"
+        )
+    if any(map(_is_quantity, kinds)) and not all(map(numbers.is_number, kinds)):
+        raise TypeError(
+            f"{place} mixes numbers with other values; replace those by None if they mean "
+            "missing, or convert all to strings if they are categories"
+        )
+    return not any(map(_is_quantity, kinds))
+
+
+def _require_one_kind(x: Table, y: Table) -> None:
+    """Codes that are numbers in one input and text in the other would never match."""
+    for column in range(x.values.shape[1]):
+        for words, codes in (x, y), (y, x):
+            of_words, of_codes = _kinds(words, column), _kinds(codes, column)
+            if of_words == {str} and of_codes and all(map(numbers.is_number, of_codes)):
+                raise TypeError(
+                    f"{words.title_of(column)} holds text in {words.argument} and none in "
+                    f"{codes.argument}, so no value would match; give both the same type"
+                )
 
 
 def numbers_only(table: Table, is_category: Array) -> Array:
     """The numbers of a `filled` table. Categories that are objects become 0, unless missing."""
     if _holds_objects(table):
         table = replace(table, values=np.where(is_category, 0, table.values))
-    return missing.numbers_or_nan(table)
+    try:
+        return missing.numbers_or_nan(table)
+    except TypeError as error:
+        raise TypeError(f"{error}; a column of categories has None in ranges") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +111,7 @@ class MixedForm(Form):
         assert isinstance(y, _Mixed)
         if not len(y.columns) or not (_holds_objects(x.table) or _holds_objects(y.table)):
             return super().align(x, y)
+        _require_one_kind(x.categories, y.categories)
         ours, theirs = LABELS.align(x.labels(), y.labels())
         numbered_y = y.derived("numbered", lambda: y.numbered_as(theirs))
         return super().align(x.numbered_as(ours), numbered_y)

@@ -49,6 +49,12 @@ def require_equal(first: str, ours: Names | None, second: str, theirs: Names | N
     )
 
 
+def require_one_order(first: str, ours: Names | None, second: str, theirs: Names | None) -> None:
+    """For labels that may well differ, such as times. The same in another order are a mistake."""
+    if ours and theirs and set(ours) == set(theirs):
+        require_equal(first, ours, second, theirs)
+
+
 _LONGITUDE, _LATITUDE = "(?:lon|long|lng|longitude)s?", "(?:lat|latitude)s?"
 
 

@@ -68,7 +68,7 @@ class Rows:
         """Whether each value is 0 or within 2^±190, so that a product of a few stays in range."""
 
         def compute() -> bool:
-            if self.values.dtype != np.float64:
+            if self.values.dtype.kind != "f" or self.values.itemsize < 8:
                 return not self.is_wide
             sizes = np.abs(self.values)
             is_tiny = np.count_nonzero(sizes < 2.0**-190) > np.count_nonzero(sizes == 0)

@@ -173,7 +173,7 @@ def read_rows(data: Any, argument: str) -> Table:
     if len(shape) == 1:
         raise ValueError(
             f"{argument} is 1-D, with shape {shape}, where rows are wanted; use "
-            f"{argument}.reshape(1, -1) for one row or {argument}.reshape(-1, 1) for one column"
+            f"[{argument}] for one row or np.reshape({argument}, (-1, 1)) for one column"
         )
     if len(shape) != 2:
         raise ValueError(f"{argument} must be 2-D, rows by columns, but {_described(data, table)}")

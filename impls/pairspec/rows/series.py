@@ -104,12 +104,6 @@ def _from_array(table: Table, channels_first: bool) -> SeriesTable:
     return _end_to_end(table, np.full(len(table), table.values.shape[1], np.int64), step_names)
 
 
-def _require_one_order(first: str, ours: Names | None, second: str, theirs: Names | None) -> None:
-    """Series may cover different times, but the same steps in another order are a mistake."""
-    if ours and theirs and set(ours) == set(theirs):
-        names.require_equal(first, ours, second, theirs)
-
-
 def _no_batch(argument: str) -> ValueError:
     return ValueError(f"{argument} is 1-D, where a batch of series is wanted; pass [{argument}]")
 
@@ -138,7 +132,7 @@ def _from_tables(tables: Sequence[Table], argument: str, channels_first: bool) -
                 f"the series of {argument} differ in their channels: series 0 has "
                 f"{series[0].width} and series {i} has {table.width}. {_AXES}"
             )
-        _require_one_order(series[0].argument, step_names[0], table.argument, step_names[i])
+        names.require_one_order(series[0].argument, step_names[0], table.argument, step_names[i])
     parts = [table.values for table in series]
     values = parts[0] if len(parts) == 1 else lossless.joined(parts, np.concatenate)
     missing = lossless.joined_masks(parts, [table.missing for table in series], np.concatenate)
@@ -202,7 +196,7 @@ class SeriesForm(Form):
                 f"{y.width}. {_AXES}"
             )
         super().require_matching(x, y, row_by_row)
-        _require_one_order(x.argument, x.step_names, y.argument, y.step_names)
+        names.require_one_order(x.argument, x.step_names, y.argument, y.step_names)
 
     def prepare(self, table: Table, params: Params) -> Rows:
         assert isinstance(table, SeriesTable)

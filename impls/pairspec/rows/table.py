@@ -28,7 +28,7 @@ class Table:
     missing: Array | None = None
     """True where an entry is masked or null, whatever `values` holds there."""
     index: Any = None
-    """A pandas frame's labels of its rows. They are looked at only where rows are channels."""
+    """Pandas' labels of the rows. They count only where those are channels, or in a parameter."""
     categorical: tuple[int, ...] = ()
     """The columns that a frame's dtypes call categories, although they may hold numbers."""
     taken: tuple[Array, Array] | None = None

@@ -35,8 +35,10 @@ def gower(u: Vector, v: Vector, ranges: Vector, w: Weights) -> Exact:
 
 def _range(column: Vector) -> Fraction | None:
     present = [value for value in column if value is not None]
-    if not present or any(isinstance(value, str | bool) for value in present):
+    if all(isinstance(value, str | bool) for value in present):
         return None
+    if any(isinstance(value, str) for value in present):
+        raise TypeError("a column that mixes numbers with text has no range")
     return Fraction(max(present)) - Fraction(min(present))
 
 

@@ -10,13 +10,14 @@ from pairspec_reference.formats import Array, Batch, Floats
 from pairspec_reference.levels import Level
 from pairspec_reference.parameters import Parameter, Params
 from pairspec_reference.spaces.directions import level_of_means
+from pairspec_reference.spaces.points import POINTS
 from pairspec_reference.spaces.space import Space
 
 MIN_SHARED = Parameter(
     "min_shared",
     int,
     "the fewest shared columns from which a correlation is computed; None means half of the "
-    "columns, and at least 3, since two points always correlate",
+    "columns, rounded up, and at least 3, since two points always correlate",
     rule="an integer of at least 1, or None",
     allows=lambda count: count >= 1,
     samples=(None, 3, None, 2, 4, 1),
@@ -46,36 +47,23 @@ def cancellation_in_pairs(x: Batch, y: Batch) -> Floats:
 class WithGaps(Space):
     takes_missing = True
 
-    def fewest_shared(self, width: int, params: Params) -> int:
-        """Rows that share fewer columns are at infinity."""
-        return 1
-
-    def lowest_level(self, rows: Sequence[Array], params: Params) -> Level:
-        """That infinity is a convention, as the distances of degenerate rows are."""
-        can_be_compared = count_shared(rows, rows) >= self.fewest_shared(len(rows[0]), params)
-        return Level.BASIC if can_be_compared.all() else Level.ROBUST
-
 
 class PointsWithGaps(WithGaps):
     description = "points in real space, some of whose coordinates may be missing"
 
     def lowest_level(self, rows: Sequence[Array], params: Params) -> Level:
-        at_the_origin = any(not np.nan_to_num(row).any() for row in rows)  # As among points.
-        least = Level.ACCURATE if at_the_origin else Level.BASIC
-        return max(least, super().lowest_level(rows, params))
+        present = (row[row == row] for row in rows)
+        return POINTS.lowest_level([values for values in present if values.size], params)
 
 
 class ProfilesWithGaps(WithGaps):
     description = "profiles, some of whose values may be missing"
     exact_zeros_from = Level.ROBUST
 
-    def fewest_shared(self, width: int, params: Params) -> int:
-        return fewest_to_correlate(width, params[MIN_SHARED.name])
-
     def lowest_level(self, rows: Sequence[Array], params: Params) -> Level:
-        if super().lowest_level(rows, params) is Level.ROBUST:
-            return Level.ROBUST
-        return level_of_means(rows, cancellation_in_pairs(rows, rows))
+        fewest = fewest_to_correlate(len(rows[0]), params[MIN_SHARED.name])
+        are_compared = count_shared(rows, rows) >= fewest
+        return level_of_means(rows, np.where(are_compared, cancellation_in_pairs(rows, rows), 1))
 
 
 class MixedRows(WithGaps):

@@ -1,6 +1,6 @@
 """The samplers of rows with missing values. Only floats can have those, as NaN."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from pairspec_conformance.cases import families
 from pairspec_conformance.cases.case import Shape
 from pairspec_conformance.cases.families import Draw, Family
-from pairspec_conformance.cases.samplers.sampler import Sampler
+from pairspec_conformance.cases.samplers.sampler import Order, Sampler
 from pairspec_conformance.cases.samplers.vectors import ProfilesSampler
 from pairspec_reference.formats import Array
 from pairspec_reference.levels import Level
@@ -49,9 +49,24 @@ def hidden_by_a_gap(d: Draw) -> Array:
     return rows
 
 
+def barely_enough(d: Draw) -> Array:
+    """Against the first row, the others have as few columns as a correlation needs, or one less."""
+    rows, fewest = d.noise(), fewest_to_correlate(d.shape[1], d.params.get(MIN_SHARED.name))
+    if not d.whole:
+        rows[1::2, fewest:] = rows[2::2, fewest - 1 :] = np.nan
+    return rows
+
+
+def nothing_shared(d: Draw) -> Array:
+    rows = families.plain(d).astype(float)
+    if not d.whole:
+        rows[0, ::2] = rows[-1, 1::2] = np.nan
+    return rows
+
+
 class WithGapsSampler(Sampler):
     special_checks: tuple[str, ...] = (*Sampler.special_checks, "gaps")
-    own_families = (many_gaps, hidden_by_a_gap)
+    own_families: tuple[Family, ...] = (many_gaps, hidden_by_a_gap)
 
     def columns_to_keep(self, d: Draw) -> int:
         """So many stay whole, so that any two rows can be compared."""
@@ -59,10 +74,15 @@ class WithGapsSampler(Sampler):
 
     def rows(self, family: Family, d: Draw) -> Array:
         rows = super().rows(family, d)
-        if d.whole or family in (*self.own_families, families.far_apart, families.spike):
+        as_they_must_be = barely_enough, nothing_shared, families.far_apart, families.spike
+        if d.whole or family in (*self.own_families, *as_they_must_be):
             return rows
         may_be_missing = d.rng.permutation(d.shape[1]) >= self.columns_to_keep(d)
         return np.where(d.some(0.25) & may_be_missing, np.nan, rows)
+
+    def more_formula_cases(self, thorough: bool, effort: int) -> Iterator[Order]:
+        yield from super().more_formula_cases(thorough, effort)
+        yield Order(nothing_shared, 0, (1, 2, 6))
 
     def made_valid(self, rows: Array, params: Params, level: Level) -> Array:
         """A search draws no NaN, so one of its small whole numbers stands for that."""
@@ -85,6 +105,14 @@ class ProfilesWithGapsSampler(WithGapsSampler):
 
     def columns_to_keep(self, d: Draw) -> int:
         return max(3, fewest_to_correlate(d.shape[1], d.params.get(MIN_SHARED.name)))
+
+    def more_formula_cases(self, thorough: bool, effort: int) -> Iterator[Order]:
+        yield from super().more_formula_cases(thorough, effort)
+        if thorough:
+            for columns in range(4, 10):
+                yield Order(barely_enough, columns, (1, 2, columns), 0)
+            for turn in range(len(MIN_SHARED.samples)):
+                yield Order(barely_enough, turn, (1, 2, 11), turn)
 
     def adjusted(self, rows: Array, d: Draw, may_be_degenerate: bool) -> Array:
         return ProfilesSampler().adjusted(rows, d, may_be_degenerate)

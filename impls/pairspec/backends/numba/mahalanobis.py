@@ -22,7 +22,7 @@ from pairspec.backends.numba.kernels import Compiled, has_enough_rows_for_tiles
 from pairspec.backends.numba.norms import ROOT_BY_PRODUCT
 from pairspec.backends.numba.plan import Operand, Plan, clear_of_underflow
 from pairspec.backends.numba.recipe import Recipe, in_range, trust
-from pairspec.backends.numba.simd import Memory, Variables, emitted, loop
+from pairspec.backends.numba.simd import Memory, Variables, Vec, emitted, loop
 from pairspec.backends.numba.whitening import Whitening
 from pairspec.engine import threads
 from pairspec.engine.blocks import spans
@@ -61,35 +61,57 @@ def _roots_of_forms(_: None, lower: Memory, differences: Memory, out: Memory) ->
     out.store(apart.equals(0).choose(0, value))
 
 
+@emitted(types.none)
+def _differences(_: None, x: Memory, i: Vec, panel: Memory, out: Memory) -> None:
+    with loop(0, x.shape[1]) as k:
+        ours = (x.row(i) + k).load().astype(FLOAT64).spread(_PAIRS_AT_ONCE)
+        out.row(k).store(ours - panel.row(k).load(_PAIRS_AT_ONCE))
+
+
 @functools.cache
-def _direct(word: Dtype, result: Dtype) -> Any:
+def _listed(dtype: Dtype) -> Any:
     width = _PAIRS_AT_ONCE
 
-    def direct(lower: Array, x: Array, y: Array, i: Array, j: Array, out: Array) -> bool:
-        differences, values = np.zeros((len(lower), width)), np.empty(width)
-        marked = False
+    def listed(lower: Array, x: Array, y: Array, i: Array, j: Array) -> Array:
+        differences, out = np.zeros((len(lower), width)), np.empty(len(i) + width)
         for first in range(0, len(i), width):
-            count = min(width, len(i) - first)
-            for lane in range(count):
+            for lane in range(min(width, len(i) - first)):
                 ours, theirs = np.uint64(i[first + lane]), np.uint64(j[first + lane])
                 for k in range(len(lower)):
                     differences[k, lane] = np.float64(x[ours, k]) - y[theirs, k]
-            _roots_of_forms("", (lower, differences, values))
+            _roots_of_forms("", (lower, differences, out[first:]))
+        return out[: len(i)]
+
+    rows, indices = processor.array(dtype, 2), processor.array(np.int64, 1, layout="A")
+    signature = (processor.array(float, 2), rows, rows, indices, indices)
+    return processor.compile_cached(listed, signature, dtype)
+
+
+@functools.cache
+def _every_pair(dtype: Dtype) -> Any:
+    """For small calls. With y's rows across the lanes, no difference is gathered on its own."""
+    width = _PAIRS_AT_ONCE
+
+    def every_pair(lower: Array, x: Array, y: Array, out: Array) -> bool:
+        room = np.zeros((2, len(lower), width))
+        panel, differences, values, marked = room[0], room[1], np.empty(width), False
+        for first in range(0, len(y), width):
+            count = min(width, len(y) - first)
             for lane in range(count):
-                out[first + lane] = values[lane]
-                marked |= values[lane] != values[lane]
+                for k in range(len(lower)):
+                    panel[k, lane] = y[first + lane, k]
+            for i in range(len(x)):
+                _differences("", (x, i, panel, differences))
+                _roots_of_forms("", (lower, differences, values))
+                for lane in range(count):
+                    out[i, np.uint64(first + lane)] = values[lane]
+                    marked |= values[lane] != values[lane]
         return marked
 
-    rows, indices = processor.array(word, 2), processor.array(np.int64, 1, layout="A")
-    signature = (processor.array(float, 2), rows, rows, indices, indices)
+    rows, result = processor.array(dtype, 2), processor.array(dtype, 2, writable=True)
     return processor.compile_cached(
-        direct, (*signature, processor.array(result, 1, writable=True)), word, result
+        every_pair, (processor.array(float, 2), rows, rows, result), dtype
     )
-
-
-@functools.lru_cache(maxsize=32)
-def _every_pair(n: int, m: int) -> tuple[Array, Array]:
-    return np.divmod(np.arange(n * m), m)
 
 
 class Mahalanobis(Compiled):
@@ -121,7 +143,7 @@ class Mahalanobis(Compiled):
         job = self.job
 
         def find_whitening() -> Whitening | None:
-            return Whitening.of(job.params["VI"], rowwise.median(rowwise.sample(job.y.values, 1)))
+            return Whitening.of(job.params["VI"], rowwise.sample(job.y.values, 1))
 
         whitening = job.y.derived("whitening", find_whitening)
         if whitening is None:
@@ -156,9 +178,8 @@ class Mahalanobis(Compiled):
         return bool(np.isnan(values).any())
 
     def pairs(self, i: Array, j: Array) -> Array:
-        job, values = self.job, np.empty(len(i))
-        _direct(job.dtype, FLOAT64)(self._folded(), *job.contiguous(job.dtype), i, j, values)
-        return values
+        job = self.job
+        return cast(Array, _listed(job.dtype)(self._folded(), *job.contiguous(job.dtype), i, j))
 
     def largest_sizes(self) -> Array:
         """What cancels was computed in float64, so a float32 score errs as a Euclidean one does."""
@@ -170,8 +191,7 @@ class Mahalanobis(Compiled):
         return cast(Array, np.fmin(sizes, lengths + finer * sizes))
 
     def small_call(self) -> SmallCall | None:
-        direct = functools.partial(_direct(self.job.dtype, self.job.dtype), self._folded())
-        return lambda x, y, out: direct(x, y, *_every_pair(*out.shape), out.ravel())
+        return functools.partial(_every_pair(self.job.dtype), self._folded())
 
 
 def kernel(job: Job, use: Use) -> Kernel:

@@ -98,8 +98,7 @@ class Gower(Euclidean):
     @classmethod
     def given(cls, job: Job) -> tuple[float, Array | None]:
         ranges, w = job.params["ranges"], job.params["w"]
-        # Adding 0 turns −0.0 into 0.0, whose reciprocal is positive.
-        return 0.0, np.concatenate([np.ones(job.terms) if w is None else w, ranges + 0.0])
+        return 0.0, np.concatenate([np.ones(job.terms) if w is None else w, ranges])
 
 
 # Correlation

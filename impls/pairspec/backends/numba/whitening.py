@@ -6,12 +6,14 @@ Where columns are correlated that product cancels, and a plain one would lose wh
 It is then taken in two parts, of which the larger is exact.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
+from pairspec import blas
 from pairspec.arrays import FLOAT64, Array, Dtype
 from pairspec.backends.numba import rowwise
 from pairspec.backends.numba.plan import Plan
@@ -20,20 +22,39 @@ from pairspec.engine.blocks import spans
 from pairspec.metrics.arithmetic import are_moderate, dot
 
 
-def _product(rows: Array, triangle: Array) -> Array:
-    """rows @ triangle.T, in strips that skip the zeros below the diagonal.
+def _strips(triangle: Array) -> list[Array]:
+    """An upper triangle, some rows at a time, without the zeros to the left of them."""
+    return [
+        np.ascontiguousarray(triangle[rows, rows.start :]) for rows in spans(0, len(triangle), 128)
+    ]
 
-    It runs by tiles and not by BLAS, whose threads would go on spinning beside ours.
-    """
+
+def _product(rows: Array, strips: list[Array]) -> Array:
+    """rows @ triangle.T. By tiles, since it runs on our threads and BLAS would wake its own."""
     out, everything = np.empty(rows.shape), slice(None)
-    for strip in spans(0, len(triangle), 128):
-        x, y = (np.ascontiguousarray(part[:, strip.start :]) for part in (rows, triangle[strip]))
-        Plan(SUM_OF_PRODUCTS, x, y).fill_by_tiles(everything, everything, out[:, strip])
+    for strip in strips:
+        first = rows.shape[1] - strip.shape[1]
+        plan = Plan(SUM_OF_PRODUCTS, np.ascontiguousarray(rows[:, first:]), strip)
+        plan.fill_by_tiles(everything, everything, out[:, first : first + len(strip)])
     return out
 
 
-def _leading_bits(values: Array, tops: Array, bits: int) -> Array:
-    """Rounded to whole multiples of 2^−bits of a power of two that is above their top."""
+def _centre(sample: Array, units: Array) -> Array:
+    """The mean of the inner half.
+
+    The columns' medians would not do: where columns are correlated, that point lies far off the
+    grain of the data, and all whitened rows would be long beside their distances.
+    """
+    median = rowwise.median(sample)
+    with np.errstate(all="ignore"):
+        offsets = sample - median
+        inner = np.argsort(dot(np.abs(offsets), units))[: len(sample) // 2]
+        return cast(Array, median + offsets[inner].mean(0))
+
+
+def _leading_bits(values: Array, bits: int) -> Array:
+    """Rounded to whole multiples of 2^−bits of a power of two that is above all of their row."""
+    tops = np.abs(values).max(1, keepdims=True)
     shift = np.ldexp(1.5, np.frexp(tops)[1] + 52 - bits)
     return cast(Array, (values + shift) - shift)
 
@@ -43,11 +64,11 @@ class Whitening:
     centre: Array
     units: Array
     """Powers of two that bring the matrix's diagonal near 1."""
-    factor: Array
-    """The transposed Cholesky factor of the matrix in those units."""
+    factor: list[Array]
+    """The transposed Cholesky factor of the matrix in those units, in strips."""
 
     @classmethod
-    def of(cls, matrix: Array, centre: Array) -> "Whitening | None":
+    def of(cls, matrix: Array, sample: Array) -> "Whitening | None":
         """None for a matrix that is extreme, or too far from positive definite."""
         k, is_used = len(matrix), matrix.any(0) | matrix.any(1)
         diagonal = np.where(is_used, matrix.diagonal(), 1)
@@ -61,10 +82,12 @@ class Whitening:
         for growth in 0, 4 * (k + 4) * 2.0**-53:
             np.fill_diagonal(scaled, diagonal / units**2 * (1 + growth))
             try:
-                factor = np.linalg.cholesky(scaled, upper=True)
+                with blas.on_one_thread(k**3):
+                    factor = np.linalg.cholesky(scaled.T).T
             except np.linalg.LinAlgError:
                 continue
-            return cls(centre, units * is_used, factor)
+            units *= is_used
+            return cls(_centre(sample, units), units, _strips(factor))
         return None
 
     def __call__(self, rows: Array, dtype: Dtype) -> Array:
@@ -73,20 +96,27 @@ class Whitening:
         white, squares = _product(moved, self.factor), dot(moved, moved)
         is_accurate = squares <= (16 if dtype == FLOAT64 else 2.0**50) * dot(white, white)
         if dtype == FLOAT64 and not is_accurate.all():
-            k = rows.shape[1]
-            bits = (53 - math.ceil(math.log2(k))) // 2
-            white = self._in_two_parts(rows, moved, bits)
-            is_accurate = squares <= 4.0**bits / k * dot(white, white)
+            white = self._in_two_parts(rows, moved)
+            is_accurate = squares <= 4.0**self._bits / len(self.units) * dot(white, white)
         white[~is_accurate] = np.nan
         return white
 
-    def _in_two_parts(self, rows: Array, moved: Array, bits: int) -> Array:
+    @property
+    def _bits(self) -> int:
         """Products of values of so few bits add up without rounding."""
+        return (53 - math.ceil(math.log2(len(self.units)))) // 2
+
+    @functools.cached_property
+    def _parts_of_factor(self) -> tuple[list[Array], list[Array]]:
+        high = [_leading_bits(strip, self._bits) for strip in self.factor]
+        return high, list(map(np.subtract, self.factor, high))
+
+    def _in_two_parts(self, rows: Array, moved: Array) -> Array:
         difference = rows - self.centre
         of_centre = rows - difference
         lost = (rows - (difference + of_centre)) + (of_centre - self.centre)  # Knuth's two-sum.
-        high = _leading_bits(moved, np.abs(moved).max(1, keepdims=True), bits)
-        factor_high = _leading_bits(self.factor, np.abs(self.factor).max(), bits)
+        high = _leading_bits(moved, self._bits)
+        factor_high, factor_low = self._parts_of_factor
         rests = _product(moved - high + lost * self.units, self.factor)
-        rests += _product(high, self.factor - factor_high)
+        rests += _product(high, factor_low)
         return _product(high, factor_high) + rests
