@@ -1,5 +1,6 @@
 """Parameters that are estimated from the rows, and Mahalanobis on correlated columns."""
 
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import dask.array as da
@@ -159,3 +160,14 @@ def test_blas_gets_its_threads_back_from_callers_at_once():
         threads = [library["num_threads"] for library in before.info()]
         list(pool.map(lambda _: pairspec.pdist(rows, "mahalanobis"), range(16)))
         assert [library["num_threads"] for library in before.info()] == threads
+
+
+def test_small_calls_do_not_keep_every_matrix():
+    rows, identity = np.eye(2, 400), np.eye(400)
+    pairspec.cdist(rows, rows, "mahalanobis", VI=identity)
+    tracemalloc.start()
+    for scale in range(2, 60):
+        pairspec.cdist(rows, rows, "mahalanobis", VI=identity * scale)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 64e6

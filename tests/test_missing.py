@@ -173,6 +173,7 @@ def test_ranges_may_be_a_series_with_the_columns_names():
         (in_pandas(age=[1e308, -1e308, 0, 0]), {}, ValueError, r"\('age'\) spans more"),
         (in_pandas(age=[datetime.date(2020, 1, 1)] * 4), {}, TypeError, r"\('age'\) holds times"),
         (in_pandas(age=pd.date_range("2020", periods=4)), {}, TypeError, r"\('age'\) holds times"),
+        (in_pandas(), {"ranges": [(20, 60), None]}, ValueError, r"ranges\[0\] is \(20, 60\)"),
         (in_pandas(age=pd.period_range("2020", periods=4)), {}, TypeError, "holds times"),
         (in_pandas(age=[20, 21, "?", None]), {}, TypeError, r"\('age'\) mixes numbers"),
         (

@@ -25,6 +25,12 @@ from pairspec_reference.parameters import ColumnParameter, Params, for_columns
 
 def _read_parameter(parameter: ColumnParameter, value: Any) -> Table:
     name = parameter.name
+    if parameter.axes == 1 and isinstance(value, list | tuple):
+        for i, entry in enumerate(value):
+            if isinstance(entry, list | tuple):
+                raise ValueError(
+                    f"{name} must be {parameter.rule}, but {name}[{i}] is {entry!r:.80}"
+                )
     table = reader.read(value, name)
     if parameter.axes == 1 and table.names and table.values.shape[:-1] == (1,):
         missing = None if table.missing is None else table.missing[0]

@@ -14,6 +14,8 @@ SmallCall = Callable[[Array, Array, Array], Any]
 
 _MOST_WORK = 2**18
 _MOST_REMEMBERED = 256
+_MOST_REMEMBERED_BYTES = 2**24
+"""Of parameters. A matrix takes the square of the columns."""
 _SINGLE_VALUES = frozenset({str, int, float, bool, type(None), np.float64, np.int64})
 
 
@@ -49,6 +51,7 @@ class SmallCalls:
     ) -> None:
         self._read, self._find = read, find
         self._routes: dict[Hashable, _Route | None] = {}
+        self._bytes = 0
 
     def _learn(self, x: Array, y: Array, metric: str, options: dict[str, Any]) -> _Route | None:
         if self._find is None or not all(
@@ -64,6 +67,13 @@ class SmallCalls:
         taken = job.x.table.taken
         return _Route(function, job.dtype, may_round, None if taken is None else taken[0])
 
+    def _remember(self, key: Hashable, route: _Route | None, options: dict[str, Any]) -> None:
+        if len(self._routes) > _MOST_REMEMBERED or self._bytes > _MOST_REMEMBERED_BYTES:
+            self._routes.clear()
+            self._bytes = 0
+        self._routes[key] = route
+        self._bytes += sum(getattr(value, "nbytes", 0) for value in options.values())
+
     def matrix(self, x: Array, y: Array, metric: str, options: dict[str, Any]) -> Array | None:
         """None sends the call the long way, where any error is also worded."""
         try:
@@ -77,9 +87,7 @@ class SmallCalls:
                 route = self._routes[key]
             except KeyError:
                 route = self._learn(x, y, metric, options)
-                if len(self._routes) > _MOST_REMEMBERED:
-                    self._routes.clear()
-                self._routes[key] = route
+                self._remember(key, route, options)
         except (ValueError, TypeError):
             return None
         if route is None:

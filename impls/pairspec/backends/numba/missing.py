@@ -42,9 +42,8 @@ def _euclidean_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
     """It counts the columns that are not shared, since the zeros that pad a row would be."""
     difference = a - b
     is_shared = difference.equals(difference)
-    return is_shared.choose(difference.fma(difference, s[0]), s[0]), is_shared.choose(
-        s[1], s[1] + 1
-    )
+    squares = is_shared.choose(difference.fma(difference, s[0]), s[0])
+    return squares, is_shared.choose(s[1], s[1] + 1)
 
 
 def _euclidean_finish(s: Sums, g: Given) -> Vec:
@@ -81,18 +80,20 @@ GOWER = Recipe(
 _CHECKED = {recipe: _checked(recipe) for recipe in (EUCLIDEAN, GOWER)}
 
 
-class Euclidean(Direct):
+class _WithGaps(Direct):
+    def row_plan(self) -> Plan:
+        return self.plan(_CHECKED[self.recipe])
+
+
+class Euclidean(_WithGaps):
     step_cost = 0.5
 
     @classmethod
     def given(cls, job: Job) -> tuple[float, Array | None]:
         return job.terms, None
 
-    def row_plan(self) -> Plan:
-        return self.plan(_CHECKED[self.recipe])
 
-
-class Gower(Euclidean):
+class Gower(_WithGaps):
     step_cost = 1.0
 
     @classmethod
