@@ -56,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     check.set_defaults(action=_check)
     add = check.add_argument
-    add("target", nargs="?", help=f"{target} (default: the built-in backends, on usual dtypes)")
+    add("target", nargs="?", help=f"{target} (default: the built-in backends, in brief)")
     add("--command", help="a program that speaks the protocol, in place of a target")
     add("--metric", action="append", default=[], help="judge this metric; may be repeated")
     add("--dtype", action="append", default=[], help="judge this dtype; may be repeated")
@@ -173,9 +173,9 @@ def _check(arguments: argparse.Namespace) -> int:
     _require_separate_files(arguments)
     with contextlib.ExitStack() as stack:
         targets = [arguments.target] if named else built_in_backends()
+        brief = not named and not arguments.metric
         runs = [
-            stack.enter_context(contextlib.closing(Run(t, options, brief=not named)))
-            for t in targets
+            stack.enter_context(contextlib.closing(Run(t, options, brief=brief))) for t in targets
         ]
         reports = list(map(Report.of, results_of(runs, stack.enter_context(_progress()))))
     print(*reports, sep="\n\n", flush=True)

@@ -43,7 +43,7 @@ def _require_sound(target: Any, options: Options) -> None:
 class Run:
     """One target under one set of options. The target starts when it is first needed.
 
-    A brief run takes only the usual ones of the declared dtypes, unless some are named.
+    A brief run takes no integers and no float16, unless such a dtype is named.
     """
 
     def __init__(

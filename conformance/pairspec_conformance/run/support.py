@@ -14,6 +14,7 @@ from pairspec_conformance.targets.calls import Description, Support
 from pairspec_reference.declaration import Metric
 
 _UNDECLARED = ("float64", "float32", "uint8", "int64")
+_BRIEF = ("float64", "float32")
 
 
 class Cell(NamedTuple):
@@ -70,7 +71,8 @@ def cells(
         if why := _why_unsupported(metric, support):
             yield Cell(metric, "any", why)
             continue
-        usual = [*_UNDECLARED, "bool", *also] if metric.space.only_counts else [*_UNDECLARED, *also]
+        numbers = _BRIEF if brief else _UNDECLARED
+        usual = [*numbers, "bool", *also] if metric.space.only_counts else [*numbers, *also]
         if brief and declared is not None:
             declared = [dtype for dtype in declared if dtype in (*usual, *named, "str")]
         for dtype in named or dict.fromkeys(usual if declared is None else declared):
