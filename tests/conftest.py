@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -11,6 +13,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 pytest_plugins = ["pytester"]
+
+
+def pytest_configure():
+    # The tests run side by side, and the idle threads of each one's BLAS would spin on the cores.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 def pytest_addoption(parser):

@@ -163,7 +163,7 @@ def test_an_entry_point_is_all_that_a_backend_needs(install, monkeypatch):
         ("scipy-raw", "correlation", "float64", "accurate"),
         ("sklearn", "negative_inner_product", "float64", "accurate"),
         ("sklearn", "haversine", "float64", "basic"),
-        ("kfc-procedure", "euclidean", "float64", "basic"),
+        pytest.param("kfc-procedure", "euclidean", "float64", "basic", marks=pytest.mark.slow),
     ],
 )
 def test_adapters(name, metric, dtype, level):

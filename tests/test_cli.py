@@ -14,10 +14,10 @@ import pytest
 
 import pairspec
 import zoo
-from arguments import WEIGHTED
-from pairspec_conformance import check, read_reports
+from arguments import NOT_IN_SCIPY, WEIGHTED
+from pairspec_conformance import Options, check, read_reports
 from pairspec_conformance.benchmarks import contest
-from pairspec_conformance.cli import main
+from pairspec_conformance.cli import _built_in_runs, main
 from pairspec_conformance.storage import restored_batch, restored_number
 from pairspec_reference import METRICS
 
@@ -26,8 +26,9 @@ SKLEARN = ["check", "sklearn.metrics.pairwise:euclidean_distances", "--metric", 
 QUICK = ["--dtype", "float64", "--no-isolate"]
 
 
-def test_scikit_learn_is_basic_and_not_accurate(capsys):
-    assert main(SKLEARN) == 1
+def test_scikit_learn_is_basic_and_not_accurate(capsys, full):
+    arguments = SKLEARN if full else [*SKLEARN, "--dtype", "float64"]
+    assert main(arguments) == 1
     shown = capsys.readouterr().out
     for part in (
         "FAILED euclidean.offset",
@@ -37,7 +38,7 @@ def test_scikit_learn_is_basic_and_not_accurate(capsys):
         "allowed ",
     ):
         assert part in shown
-    assert main([*SKLEARN, "--level", "basic"]) == 0
+    assert main([*arguments, "--level", "basic"]) == 0
 
 
 @pytest.mark.parametrize(
@@ -152,6 +153,15 @@ def test_a_row_that_must_stay_long_is_emptied():
     case = report.failures[0].failure.case
     assert len(case.x) == len(case.y) == 1
     assert np.count_nonzero([case.x, case.y]) <= 4
+
+
+def test_a_check_that_names_nothing_takes_every_metric_on_few_dtypes():
+    dtypes = {}
+    for run in _built_in_runs(Options(isolate=False)):
+        tasks = run.tasks(run.link.description)
+        dtypes[run.link.description.name] = {task.dtype for task in tasks} - {"bool", "str"}
+        assert {task.metric.name for task in tasks} >= METRICS.keys() - set(NOT_IN_SCIPY)
+    assert dtypes == {"numba": {"float64", "float32"}, "numpy": {"float64"}, "scipy": {"float64"}}
 
 
 def test_one_built_in_backend_may_lack_a_metric():
@@ -288,7 +298,7 @@ def test_vectors(tmp_path, full):
     assert assert_meets(DATA / "vectors-1.json")["version"] == 1
 
 
-@pytest.mark.parametrize("slowed", [False, True])
+@pytest.mark.parametrize("slowed", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_bench(slowed, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(contest, "os", SimpleNamespace(cpu_count=os.cpu_count, environ={}))
     if slowed:  # Only the benchmark sees this; OpenBLAS in the workers must not.

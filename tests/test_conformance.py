@@ -5,8 +5,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_digits
 
 from arguments import NOT_IN_SCIPY, WEIGHTED
-from pairspec_conformance import check, read_reports
-from pairspec_conformance.cli import main
+from pairspec_conformance import check
 from pairspec_reference import METRICS
 
 # Each family of kernels meets float32 and integers, in one of its metrics at least.
@@ -32,15 +31,15 @@ FEW_DTYPES = {
 
 
 @pytest.mark.parametrize("metric", METRICS)
-def test_robust(metric, seed, full, tmp_path):
-    options = ["--level", "robust", "--seed", str(seed), "--timeout", "120", "--jobs", "1"]
-    if not full:
-        options += [f"--dtype={dtype}" for dtype in FEW_DTYPES.get(metric, ["float64"])]
-    main(["check", "--metric", metric, *options, "--json", str(tmp_path / "reports.json")])
-    reports = read_reports(tmp_path / "reports.json")
-    assert [report.target for report in reports] == ["numba", "numpy", "scipy"]
-    for report in reports:
-        if report.target == "scipy" and metric in NOT_IN_SCIPY:
+def test_robust(metric, seed, full):
+    """In one test, so that the backends share the exact values."""
+    for backend in "numba", "numpy", "scipy":
+        few = FEW_DTYPES.get(metric, ["float64"])
+        dtypes = () if full else few if backend == "numba" else few[0]
+        report = check(
+            backend, metric, dtype=dtypes, level="robust", seed=seed, timeout=120, jobs=1
+        )
+        if backend == "scipy" and metric in NOT_IN_SCIPY:
             assert (report.reached(), report.exit_code) == ("unsupported", 2)
             continue
         assert report.passed, str(report)

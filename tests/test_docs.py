@@ -25,7 +25,7 @@ PAGES = [
         language in ("python", "pycon", "sh") for language, *_ in BLOCK.findall(page.read_text())
     )
 ]
-SLOW = ("protocol", "benchmarks")
+SLOW = ("ci", "protocol", "benchmarks")
 """Other tests make the same calls on less input."""
 
 

@@ -144,6 +144,7 @@ def slowly(block):
     return block
 
 
+@pytest.mark.slow
 def test_dask_survives_the_loss_of_a_worker():
     x, y = RNG.normal(size=(2, 1500, 8))
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}

@@ -28,8 +28,8 @@ def command(reply="''", hello=HELLO):
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_the_node_example_is_robust(full):
-    dtypes = () if full else "float64"
-    report = check(command=shlex.join(["node", str(EXAMPLE)]), level="robust", dtype=dtypes)
+    part = {} if full else {"metric": "minkowski", "dtype": "float64"}
+    report = check(command=shlex.join(["node", str(EXAMPLE)]), level="robust", **part)
     assert report.passed, str(report)
     assert report.reached("minkowski") == "robust"
 

@@ -25,11 +25,11 @@ LAWS = {metric.law_id(law): (metric, law) for metric in METRICS.values() for law
 
 
 @pytest.mark.parametrize("law_id", [name for name, (_, law) in LAWS.items() if law.holds])
-def test_a_declared_law_holds(law_id):
+def test_a_declared_law_holds(law_id, full):
     metric, law = LAWS[law_id]
     applied, every = [], [parameter.name for parameter in metric.parameters]
 
-    @settings(max_examples=40)
+    @settings(max_examples=40 if full else 20)
     @given(pairs(metric.name, vary=every, max_rows=2, max_columns=4))
     def holds(drawn):
         x, y, params = drawn

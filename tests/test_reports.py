@@ -147,8 +147,9 @@ def test_exact_values_are_computed_once_for_all_targets(monkeypatch):
     assert 0 < counts[1] < 1.5 * counts[0]
 
 
-def test_the_report_does_not_depend_on_the_jobs():
-    reports = [check("zoo:unsigned_wrap", "manhattan", level="robust", jobs=n) for n in (1, 3)]
+def test_the_report_does_not_depend_on_the_jobs(full):
+    options = {"level": "robust", "dtype": () if full else ["uint8", "float64"]}
+    reports = [check("zoo:unsigned_wrap", "manhattan", jobs=n, **options) for n in (1, 3)]
     assert str(reports[0]) == str(reports[1])
 
 

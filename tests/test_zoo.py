@@ -44,5 +44,7 @@ def test_a_fault_is_caught_at_its_level(name, seed, full):
 
 @pytest.mark.parametrize("name", HONEST)
 def test_an_honest_implementation_passes(name, seed, full):
+    if not full and name != next(n for n in HONEST if HONEST[n].metric == HONEST[name].metric):
+        pytest.skip("without --full, one runs for each metric")
     report = judged(HONEST[name], seed, dtype=None if full else "float32")
     assert report.reached() in (HONEST[name].reaches, "robust"), str(report)

@@ -164,6 +164,16 @@ def _require_separate_files(arguments: argparse.Namespace) -> None:
             paths[option] = path
 
 
+def _built_in_runs(options: Options) -> list[Run]:
+    if options.metric:
+        return [Run(name, options) for name in built_in_backends()]
+    # On all metrics every dtype would take too long. The others compute mostly in float64.
+    return [
+        Run(name, options, brief=["float64", "float32"] if name == "numba" else ["float64"])
+        for name in built_in_backends()
+    ]
+
+
 def _check(arguments: argparse.Namespace) -> int:
     given: dict[str, Any] = vars(arguments) | {"params": dict(arguments.param)}
     options = Options(**{field.name: given[field.name] for field in dataclasses.fields(Options)})
@@ -172,11 +182,9 @@ def _check(arguments: argparse.Namespace) -> int:
         raise CannotJudge("--known-failures belongs to one target; name it")
     _require_separate_files(arguments)
     with contextlib.ExitStack() as stack:
-        targets = [arguments.target] if named else built_in_backends()
-        brief = not named and not arguments.metric
-        runs = [
-            stack.enter_context(contextlib.closing(Run(t, options, brief=brief))) for t in targets
-        ]
+        runs = [Run(arguments.target, options)] if named else _built_in_runs(options)
+        for run in runs:
+            stack.callback(run.close)
         reports = list(map(Report.of, results_of(runs, stack.enter_context(_progress()))))
     print(*reports, sep="\n\n", flush=True)
     for path, write in (

@@ -43,11 +43,15 @@ def _require_sound(target: Any, options: Options) -> None:
 class Run:
     """One target under one set of options. The target starts when it is first needed.
 
-    A brief run takes no integers and no float16, unless such a dtype is named.
+    With `brief`, those are its only dtypes of numbers, unless the options name others.
     """
 
     def __init__(
-        self, target: Any, options: Options, claimed: Claimed | None = None, brief: bool = False
+        self,
+        target: Any,
+        options: Options,
+        claimed: Claimed | None = None,
+        brief: Sequence[str] = (),
     ) -> None:
         _require_sound(target, options)
         try:

@@ -14,7 +14,6 @@ from pairspec_conformance.targets.calls import Description, Support
 from pairspec_reference.declaration import Metric
 
 _UNDECLARED = ("float64", "float32", "uint8", "int64")
-_BRIEF = ("float64", "float32")
 
 
 class Cell(NamedTuple):
@@ -54,11 +53,12 @@ def cells(
     metrics: Sequence[Metric],
     named: Sequence[str],
     also: Sequence[str],
-    brief: bool = False,
+    brief: Sequence[str] = (),
 ) -> Iterator[Cell]:
     """Each metric and dtype in question, and why it is unsupported if the description tells.
 
     The dtypes are those named, or else those declared, or else the usual ones and also some more.
+    `brief` stands in for the usual ones, and then no other declared dtype of numbers is taken.
     """
     for metric in metrics:
         if (support := about.metrics.get(metric.name)) is None:
@@ -71,7 +71,7 @@ def cells(
         if why := _why_unsupported(metric, support):
             yield Cell(metric, "any", why)
             continue
-        numbers = _BRIEF if brief else _UNDECLARED
+        numbers = brief or _UNDECLARED
         usual = [*numbers, "bool", *also] if metric.space.only_counts else [*numbers, *also]
         if brief and declared is not None:
             declared = [dtype for dtype in declared if dtype in (*usual, *named, "str")]
