@@ -18,6 +18,7 @@ from arguments import NOT_IN_SCIPY, WEIGHTED
 from pairspec_conformance import Options, check, read_reports
 from pairspec_conformance.benchmarks import contest
 from pairspec_conformance.cli import _built_in_runs, main
+from pairspec_conformance.reports import vectors
 from pairspec_conformance.storage import restored_batch, restored_number
 from pairspec_reference import METRICS
 
@@ -287,14 +288,16 @@ def assert_meets(path, backend="numba"):
     return content
 
 
-def test_vectors(tmp_path, full):
+def test_vectors(tmp_path, full, monkeypatch):
     backend = "numba" if full else "numpy"
+    metrics = METRICS if full else ["euclidean", "yule", "mahalanobis", "gower", "dtw"]
+    monkeypatch.setattr(vectors, "METRICS", {name: METRICS[name] for name in metrics})
     assert main(["vectors", str(tmp_path)]) == 0
-    for metric in METRICS:
+    for metric in metrics:
         assert len(assert_meets(tmp_path / f"{metric}.json", backend)["vectors"]) > 100
         assert "w" not in (tmp_path / f"{metric}.json").read_text().split('"')
     weighted = {assert_meets(path, backend)["metric"] for path in tmp_path.glob("weights/*.json")}
-    assert weighted == set(WEIGHTED)
+    assert weighted == set(WEIGHTED) & set(metrics)
     assert assert_meets(DATA / "vectors-1.json")["version"] == 1
 
 

@@ -28,12 +28,14 @@ FEW_DTYPES = {
     "haversine": ["float64", "float32"],
     "dtw": ["float64", "float32"],
 }
+ON_EVERY_BACKEND = {"euclidean", "cosine", "braycurtis", "mahalanobis", "yule", "gower", "dtw"}
+"""Without --full. The others meet NumPy and SciPy on drawn pairs and the hard cases."""
 
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_robust(metric, seed, full):
     """In one test, so that the backends share the exact values."""
-    for backend in "numba", "numpy", "scipy":
+    for backend in ["numba", "numpy", "scipy"] if full or metric in ON_EVERY_BACKEND else ["numba"]:
         few = FEW_DTYPES.get(metric, ["float64"])
         dtypes = () if full else few if backend == "numba" else few[0]
         report = check(
