@@ -50,10 +50,10 @@ def sample_rows(data: PathLike | Array, seed: int, may_have_gaps: bool = False) 
         starts = stream(seed).randint(len(array) - 3, size=most // 4, dtype=np.int64)
         picks = np.unique(np.add.outer(starts, np.arange(4)))
     rows = np.array(array[picks], array.dtype.newbyteorder("="), order="C")
-    if (
-        rows.dtype.kind == "f"
-        and (bad := np.isinf(rows) if may_have_gaps else ~np.isfinite(rows)).any()
-    ):
+    if rows.dtype.kind != "f":
+        return rows
+    bad = np.isinf(rows) if may_have_gaps else ~np.isfinite(rows)
+    if bad.any():
         row, column, *_ = at = np.argwhere(bad)[0]
         found = "NaN" if np.isnan(rows[tuple(at)]) else "infinity"
         raise CannotJudge(f"{name} has {found} at row {picks[row]}, column {column}")

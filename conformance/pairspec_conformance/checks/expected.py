@@ -134,10 +134,8 @@ def expect(metric: Metric, case: Case, dtype: str, level: Level, result: np.dtyp
         )
     if level >= Level.ACCURATE:
         lowest, highest = metric.range(params, result)
-        low, high = (
-            np.maximum(low, lowest),
-            np.where(low == math.inf, low, np.minimum(high, highest)),
-        )
+        high = np.where(low == math.inf, low, np.minimum(high, highest))
+        low = np.maximum(low, lowest)
     may_be_nan = np.isinf(exact) & (level < Level.ROBUST)
     may_be_nan[may_be_nan] = fractions[may_be_nan] == math.inf  # Or it has only overflowed.
     if tolerances.has_exact_zeros(metric, level):
