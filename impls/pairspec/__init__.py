@@ -33,9 +33,12 @@ from pairspec.distances import (
 )
 from pairspec.factory import BaseDistance, DistanceFactory
 from pairspec.functions import cdist, distance, dtw_path, nearest, paired, pdist, within
+from pairspec.index import Index
+from pairspec_reference.bits import Bits
 
 __all__ = [
     "BaseDistance",
+    "Bits",
     "BrayCurtisDistance",
     "CanberraDistance",
     "ChebyshevDistance",
@@ -48,6 +51,7 @@ __all__ = [
     "GowerDistance",
     "HammingDistance",
     "HaversineDistance",
+    "Index",
     "JaccardDistance",
     "JensenShannonDistance",
     "MahalanobisDistance",

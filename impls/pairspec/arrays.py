@@ -6,12 +6,19 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from pairspec_reference.bits import Bits
+
 Array = NDArray[Any]
 Dtype = np.dtype[Any]
 Distances = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
+Selected = slice | Array
+"""Some rows: a range, or their numbers."""
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
+CACHE_ELEMENTS = 2**16
+"""How many elements a temporary may have and still stay in a core's cache."""
 
 
 class SupportsArray(Protocol):
@@ -28,5 +35,11 @@ class DaskCollection(Protocol):
     def rechunk(self, chunks: Any) -> Any: ...
 
 
-Data = SupportsArray | Sequence[Any]
+class SparseMatrix(Protocol):
+    """Any of SciPy's sparse arrays and matrices."""
+
+    def tocsr(self) -> Any: ...
+
+
+Data = SupportsArray | Sequence[Any] | SparseMatrix | Bits
 """Rows, one row, or series."""

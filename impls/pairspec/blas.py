@@ -5,26 +5,22 @@ Once woken they spin for longer than most calls take, on the cores that our own 
 
 import contextlib
 import functools
-import os
 import threading
 from collections.abc import Iterator
 from typing import Any
+
+from pairspec import forks
 
 _MAY_WAKE_THREADS = 2**17
 _LOCK = threading.Lock()
 """The limit is the whole process's, so two that overlapped would restore each other's."""
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release
-    )
+forks.wait_for(_LOCK)
 
 
 @functools.cache
 def _libraries() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
+    return forks.imported("threadpoolctl").ThreadpoolController().select(user_api="blas")
 
 
 @contextlib.contextmanager
@@ -33,5 +29,6 @@ def on_one_thread(multiplications: int) -> Iterator[None]:
     if multiplications < _MAY_WAKE_THREADS:
         yield
     else:
-        with _LOCK, _libraries().limit(limits=1):
+        libraries = _libraries()
+        with _LOCK, libraries.limit(limits=1):
             yield

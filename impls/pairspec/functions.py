@@ -3,12 +3,13 @@
 import inspect
 import numbers
 import textwrap
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 
 from pairspec.arrays import DaskCollection, Data, Distances, Indices
 from pairspec.dispatch import find_backend
+from pairspec.forks import imported
 from pairspec.metrics.catalogue import RECORDS
 from pairspec.rows.reader import is_dask_array
 from pairspec_reference.catalogue import METRICS
@@ -25,9 +26,7 @@ def _backend(name: str | None, x: Data, y: Data | None) -> "Backend | Lazy":
     if type(x) is not np.ndarray or (y is not None and type(y) is not np.ndarray):
         _refuse_a_name(y)
         if is_dask_array(x) or is_dask_array(y):
-            from pairspec.lazy import Lazy
-
-            return Lazy(name)
+            return cast("Lazy", imported("pairspec.lazy").Lazy(name))
     return find_backend(name)
 
 
@@ -36,9 +35,11 @@ def _refuse_a_name(y: object) -> None:
         raise TypeError(f"y must be rows, not the text {y!r}; for a metric, write metric={y!r}")
 
 
-def _refuse_a_number(y: object, keyword: str) -> None:
-    if isinstance(y, numbers.Real):
-        raise TypeError(f"y must be rows, not the number {y}; did you mean {keyword}={y}?")
+def refuse_a_number(rows: object, keyword: str, argument: str = "y") -> None:
+    if type(rows) is not np.ndarray and isinstance(rows, numbers.Real):
+        raise TypeError(
+            f"{argument} must be rows, not the number {rows}; did you mean {keyword}={rows}?"
+        )
 
 
 @overload
@@ -89,8 +90,9 @@ def cdist(
     """The distance from every row of x to every row of y.
 
     Args:
-        x: n rows: an array, nested sequences, a data frame, a column of vectors, a CPU tensor or a
-            Dask array. For `dtw`, a 2-D or 3-D array or a sequence of series.
+        x: n rows: an array, nested sequences, a data frame, a column of vectors, a CPU tensor, a
+            SciPy sparse matrix, `Bits` or a Dask array. For `dtw`, a 2-D or 3-D array or a
+            sequence of series.
         y: m rows. If omitted, x against itself: symmetric to the bit, with a diagonal of zeros
             for every metric that has one.
         metric: A metric's name or alias.
@@ -133,7 +135,7 @@ def pdist(
         raise TypeError("pdist takes one set of rows, then a metric's name; for two, use cdist")
     if workers is not None or progress:
         params |= {"workers": workers, "progress": progress}
-    return find_backend(backend).pdist(x, metric, out=out, **params)
+    return _backend(backend, x, None).pdist(x, metric, out=out, **params)
 
 
 @overload
@@ -258,7 +260,7 @@ def nearest(
         The distances and the indices into y, both n × k: nearest first, ties by index. Rows
             at infinity come last.
     """
-    _refuse_a_number(y, "k")
+    refuse_a_number(y, "k")
     return _backend(backend, x, y).nearest(
         x, y, k, metric, workers=workers, progress=progress, **params
     )
@@ -285,10 +287,10 @@ def within(
         An n × m `scipy.sparse.csr_array` with sorted indices. A distance of 0 is a stored entry.
     """
     _refuse_a_name(y)
-    _refuse_a_number(y, "threshold")
+    refuse_a_number(y, "threshold")
     if threshold is None:
         raise TypeError("within needs a threshold, as in within(x, threshold=0.5)")
-    return find_backend(backend).within(
+    return _backend(backend, x, y).within(
         x, y, threshold, metric, workers=workers, progress=progress, **params
     )
 

@@ -1,18 +1,26 @@
 """The functions on Dask arrays: the same engine, run on each pair of chunks."""
 
 import functools
+import itertools
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
+import dask
 import dask.array as da
 import numpy as np
 
-from pairspec.arrays import Array, Dtype
+from pairspec.arrays import Array
 from pairspec.dispatch import find_backend
+from pairspec.engine import matrices, results, threads
 from pairspec.engine.backend import require_same_rows
+from pairspec.engine.blocks import spans
+from pairspec.engine.graphs import Graph
 from pairspec.engine.measure import Measure
 from pairspec.engine.nearest import require_k
+from pairspec.engine.request import Request
+from pairspec.engine.within import require_threshold
 from pairspec.rows.table import Table
 
 _MATRIX_ROWS = 4096
@@ -47,12 +55,16 @@ class _Task:
     def nearest(self, k: int, x: Array, y: Array, i: int, j: int) -> Array:
         """Distance + 1j · index: complex numbers sort by distance, then index, and NaN last."""
         backend, itself = find_backend(self.backend), self.itself and i == j
-        found = np.full((len(x), k), np.nan, complex)
-        job = backend.read(x, None if itself else y, self.metric, self.keywords)
-        if k := min(k, len(y) - 1 if itself else len(y)):
-            found.real[:, :k], indices = backend.find_nearest(job, k, float)
+        request = backend.read(x, None if itself else y, self.metric, self.keywords)
+        n, m = request.shape
+        found = np.full((n, k), np.nan, complex)
+        if k := min(k, m - 1 if itself else m):
+            found.real[:, :k], indices = backend.find_nearest(backend.parts(request), k, float)
             found.imag[:, :k] = indices + j
         return found
+
+    def within(self, threshold: float, x: Array, y: Array, i: int, j: int) -> Any:
+        return find_backend(self.backend).within(x, y, threshold, self.metric, **self.keywords)
 
 
 def _on_chunks(work: Callable[..., Array], x: Array, y: Array, i: Array, j: Array) -> Array:
@@ -82,8 +94,57 @@ def _stand_in(array: Any) -> Array:
     return np.ones((1, *array.shape[1:]), array.dtype)
 
 
+def _unpacked(like: Table, values: Array) -> Array:
+    return replace(like, values=values).dense().values
+
+
+def _in_turns(
+    work: Callable[..., Any],
+    take: Callable[[int, int, Any], None],
+    x: Any,
+    y: Any,
+    *,
+    upper: bool,
+    progress: bool,
+) -> None:
+    """`take` gets the first row, the first column and the result of each pair of chunks.
+
+    Enough are computed at once to keep a cluster busy, and few enough to be held here.
+    """
+
+    def chunks(rows: Any) -> list[tuple[int, Any]]:
+        starts = itertools.accumulate(rows.chunks[0], initial=0)
+        return list(zip(starts, rows.to_delayed().ravel(), strict=False))
+
+    both = itertools.product(chunks(x), chunks(y))
+    pairs = [(ours, theirs) for ours, theirs in both if not upper or ours[0] <= theirs[0]]
+    on_chunks = dask.delayed(functools.partial(_on_chunks, work))
+
+    def compute(turn: slice) -> None:
+        results = dask.compute(*(on_chunks(a, b, [i], [j]) for (i, a), (j, b) in pairs[turn]))
+        for ((i, _), (j, _)), result in zip(pairs[turn], results, strict=True):
+            take(i, j, result)
+
+    threads.run(compute, spans(0, len(pairs), 4 * _count_threads()), 1, progress)
+
+
+def _count_threads() -> int:
+    """Of the cluster, if Dask computes on one."""
+    client: Any = getattr(dask.base.get_scheduler(), "__self__", None)
+    if hasattr(client, "nthreads"):
+        return max(1, sum(client.nthreads().values()))
+    return threads.count_workers(None)
+
+
 def _as_dask(table: Table, measure: Measure) -> Any:
     """Input that was read beside a Dask array, in the layout that the tasks will expect."""
+    if table.is_sparse:
+        return da.from_array(table.values, chunks=(_NEIGHBOUR_ROWS, -1), asarray=False)
+    if table.dense_dtype != table.values.dtype:  # Each task unpacks its own chunk.
+        packed = da.from_array(table.values, chunks=(_MATRIX_ROWS, -1))
+        unpack = functools.partial(_unpacked, table.take_rows(np.arange(0)))
+        meta = np.empty((0, 0), table.dense_dtype)
+        return packed.map_blocks(unpack, chunks=(packed.chunks[0], (table.width,)), meta=meta)
     plain = table.plain()
     if any(measure.options.values()):  # The tasks swap the axes of every series.
         plain = [s.T for s in plain] if isinstance(plain, list) else plain.swapaxes(1, 2)
@@ -100,8 +161,8 @@ class Lazy:
 
     def _start(
         self, x: Any, y: Any, metric: str, keywords: dict[str, Any], row_by_row: bool = False
-    ) -> tuple[Any, Any, _Task, Dtype]:
-        """x, y, the task and the result's dtype. What can be refused without the values is."""
+    ) -> tuple[Any, Any, _Task, Request]:
+        """x, y, the task, and a request on stand-ins, which refuses all that needs no values."""
         workers = keywords.pop("workers", None) or 1  # Dask has threads of its own.
         if keywords.pop("out", None) is not None or keywords.pop("progress", False):
             raise TypeError("out and progress do not apply to Dask arrays; use Dask's own")
@@ -118,11 +179,13 @@ class Lazy:
                 tables.append(measure.read(data, argument))
                 arrays.append(_as_dask(tables[-1], measure))
         ours = None if y is None else tables[0]
-        job = measure.job(ours, measure.prepare(tables[-1]), row_by_row=row_by_row, workers=workers)
+        theirs = measure.input(tables[-1])
+        request = measure.request(ours, theirs, row_by_row=row_by_row, workers=workers)
+        find_backend(self.backend).parts(request).require_valid()
         # What was settled for the whole must hold for every chunk.
         keywords = {**measure.params, **measure.settled(*tables).options, "workers": workers}
-        task = _Task(self.backend, metric, keywords, job.itself, job.mirrored)
-        return arrays[0], arrays[-1], task, job.dtype
+        task = _Task(self.backend, metric, keywords, request.itself, request.mirrored)
+        return arrays[0], arrays[-1], task, request
 
     @staticmethod
     def _blockwise(work: Callable[..., Array], x: Any, y: Any, index: str, **how: Any) -> Any:
@@ -140,30 +203,64 @@ class Lazy:
         )
 
     def cdist(self, x: Any, y: Any, metric: str, **options: Any) -> Any:
-        x, y, task, dtype = self._start(x, y, metric, options)
+        x, y, task, request = self._start(x, y, metric, options)
         if not len(x) or not len(y):
-            return da.zeros((len(x), len(y)), dtype=dtype)
+            return da.zeros((len(x), len(y)), dtype=request.dtype)
         x, y = _whole_rows(x, _MATRIX_ROWS), _whole_rows(y, _MATRIX_ROWS)
-        return self._blockwise(task.matrix, x, y, "ij", dtype=dtype)
+        return self._blockwise(task.matrix, x, y, "ij", dtype=request.dtype)
 
     def paired(self, x: Any, y: Any, metric: str, **options: Any) -> Any:
-        x, y, task, dtype = self._start(x, y, metric, options, row_by_row=True)
+        x, y, task, request = self._start(x, y, metric, options, row_by_row=True)
         require_same_rows(len(x), len(y))
         if not len(x):
-            return da.zeros(0, dtype=dtype)
+            return da.zeros(0, dtype=request.dtype)
         x = _whole_rows(x, len(x))
         y = y.rechunk((x.chunks[0], *[-1] * (y.ndim - 1)))
-        return self._blockwise(task.paired, x, y, "i", dtype=dtype)
+        return self._blockwise(task.paired, x, y, "i", dtype=request.dtype)
 
     def nearest(self, x: Any, y: Any, k: int, metric: str, **options: Any) -> tuple[Any, Any]:
-        x, y, task, dtype = self._start(x, y, metric, options)
+        x, y, task, request = self._start(x, y, metric, options)
         require_k(k, len(x), len(y), task.itself)
         if not len(x):
-            return da.zeros((0, k), dtype=dtype), da.zeros((0, k), dtype=np.intp)
+            return da.zeros((0, k), dtype=request.dtype), da.zeros((0, k), dtype=np.intp)
         x, y = _whole_rows(x, _NEIGHBOUR_ROWS), _whole_rows(y, _NEIGHBOUR_ROWS)
         work, least = functools.partial(task.nearest, k), functools.partial(_k_least, k)
         parts = self._blockwise(work, x, y, "ij", dtype=complex, adjust_chunks={"j": k})
         merged = da.reduction(
             parts, least, least, axis=1, keepdims=True, dtype=complex, output_size=k
         )
-        return merged.real.astype(dtype), merged.imag.astype(np.intp)
+        return merged.real.astype(request.dtype), merged.imag.astype(np.intp)
+
+    def within(
+        self, x: Any, y: Any, threshold: float, metric: str, progress: bool = False, **options: Any
+    ) -> Any:
+        """It computes at once, since Dask has no lazy form of the result."""
+        x, y, task, request = self._start(x, y, metric, options)
+        require_threshold(threshold, request.metric.least(request.params))
+        graph = Graph((len(x), len(y)), request.dtype)
+
+        def take(i: int, j: int, block: Any) -> None:
+            graph.add(i, j, np.diff(block.indptr), block.indices + np.int64(j), block.data)
+
+        if len(x) and len(y):
+            x, y = _whole_rows(x, _NEIGHBOUR_ROWS), _whole_rows(y, _NEIGHBOUR_ROWS)
+            work = functools.partial(task.within, threshold)
+            _in_turns(work, take, x, y, upper=False, progress=progress)
+        return graph.finish()
+
+    def pdist(
+        self, x: Any, metric: str, *, out: Any = None, progress: bool = False, **options: Any
+    ) -> Any:
+        """It computes at once, into a NumPy array."""
+        x, _, task, request = self._start(x, None, metric, options)
+        result = results.new_or_given((math.comb(len(x), 2),), request.dtype, out)
+
+        def take(i: int, j: int, block: Array) -> None:
+            matrices.condense(block, i, j, len(x), result)
+
+        if len(x):
+            x = _whole_rows(x, _MATRIX_ROWS // 4)
+            if out is not None:  # Each row meets itself first, so that a bad one leaves it whole.
+                self._blockwise(task.paired, x, x, "i", dtype=request.dtype).compute()
+            _in_turns(task.matrix, take, x, x, upper=True, progress=progress)
+        return result if out is None else out

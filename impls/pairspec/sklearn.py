@@ -13,15 +13,18 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from pairspec.arrays import Data
 from pairspec.dispatch import find_backend
-from pairspec.engine.job import Job
 from pairspec.engine.measure import Measure
 from pairspec.engine.nearest import require_k
 from pairspec.engine.within import require_threshold
+from pairspec.index import Index
+from pairspec.metrics.catalogue import RECORDS
 from pairspec.rows.table import Table
 from pairspec_reference.catalogue import find_metric
+from pairspec_reference.signatures import declared_forms
 
-_FORMAT = 3
-"""Of a pickled transformer. Version 2 added column names and the layout of series; 3, estimates."""
+_FORMAT = 4
+"""Of a pickled transformer. Version 2 added column names and the layout of series, and 3 estimates.
+In 4, an index holds them and the rows."""
 
 
 def _without_infinities(graph: csr_matrix) -> csr_matrix:
@@ -31,6 +34,19 @@ def _without_infinities(graph: csr_matrix) -> csr_matrix:
         return graph
     starts = np.concatenate([[0], np.cumsum(kept)])[graph.indptr]
     return csr_matrix((graph.data[kept], graph.indices[kept], starts), shape=graph.shape)
+
+
+def _index_of_format_3(state: dict[str, Any]) -> Index:
+    """It takes the rows, their names and the estimates out of the state."""
+    metric = find_metric(state["metric"]).name
+    params = {**(state["metric_params"] or {}), **state.pop("estimates_")}
+    for option in RECORDS[metric].form.options:
+        params[option] = state["reading_options_"].get(option, False)
+    rows = {"form": "plain", "values": state.pop("rows_"), "names": state.pop("names_")}
+    how = {"backend": state["backend"], "workers": state["workers"]}
+    index = Index.__new__(Index)
+    index.__setstate__({"format": 1, "rows": rows, "metric": metric, "params": params, **how})
+    return index
 
 
 class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -72,7 +88,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         """Remember the rows, or for DTW the series, among which neighbours are looked for."""
         if (self.n_neighbors is None) == (self.radius is None):
             raise ValueError("give exactly one of n_neighbors and radius")
-        measure = self._measure({})
+        measure = self._measure()
         metric = measure.record.metric
         if metric.least(measure.params) < 0:
             raise ValueError(
@@ -85,47 +101,40 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             require_k(self.n_neighbors, 0, 0, itself=False, name="n_neighbors")
         table = self._read(X, measure, reset=True)
         with self._as_scikit_learn_words_it(X, measure):
-            fitted = measure.fitted_to(table)
-            fitted.job(None, fitted.prepare(table)).require_finite()
-        self.estimates_ = {p.name: fitted.params[p.name] for p in measure.to_be_estimated}
-        self.rows_ = table.plain()
-        self.names_: dict[str, Any] = table.all_names()
+            self.index_ = self._index(table, self.metric_params or {})
         self.reading_options_ = dict(measure.settled(table).options)
         self.n_samples_fit_ = self._n_features_out = len(table)
         return self
 
+    def _index(self, rows: Any, params: dict[str, Any]) -> Index:
+        return Index(rows, self.metric, backend=self.backend, workers=self.workers, **params)
+
     def transform(self, X: Data) -> csr_matrix:
         """The graph, as a CSR matrix of shape (rows of X, fitted rows)."""
         check_is_fitted(self)
-        backend, job = find_backend(self.backend), self._job(X)
+        measure = self._measure()
+        options = {name: self.reading_options_.get(name, False) for name in measure.options}
+        measure = replace(measure, options=options)
+        table: Any = self._read(X, measure, reset=False)
         if self.n_neighbors is not None:
             require_k(self.n_neighbors, 1, self.n_samples_fit_, itself=False, name="n_neighbors")
             k = min(self.n_neighbors + 1, self.n_samples_fit_)
-            distances, indices = backend.find_nearest(job, k, job.dtype)
+            with self._as_scikit_learn_words_it(X, measure):
+                distances, indices = self.index_.nearest(table, k)
             parts = distances.ravel(), indices.ravel(), np.arange(0, indices.size + 1, k)
         else:
             require_threshold(self.radius, 0, "radius")
-            graph = backend.find_within(job, float(self.radius or 0))
+            with self._as_scikit_learn_words_it(X, measure):
+                graph = self.index_.within(table, self.radius)
             for start, stop in itertools.pairwise(graph.indptr.tolist()):
                 order = start + graph.data[start:stop].argsort(kind="stable")
                 graph.data[start:stop] = graph.data[order]
                 graph.indices[start:stop] = graph.indices[order]
             parts = graph.data, graph.indices, graph.indptr
-        return _without_infinities(csr_matrix(parts, shape=job.shape))
+        return _without_infinities(csr_matrix(parts, shape=(len(table), self.n_samples_fit_)))
 
-    def _measure(self, estimates: dict[str, Any]) -> Measure:
-        params = {**(self.metric_params or {}), **estimates}
-        return find_backend(self.backend).measure(self.metric, params)
-
-    def _job(self, X: Data) -> Job:
-        measure = self._measure(self.estimates_)
-        options = {name: self.reading_options_.get(name, False) for name in measure.options}
-        measure = replace(measure, options=options)
-        fitted = measure.for_plain_rows().read(self.rows_, "the fitted rows")
-        prepared = measure.prepare(replace(fitted, **self.names_))
-        table = self._read(X, measure, reset=False)
-        with self._as_scikit_learn_words_it(X, measure):
-            return measure.job(table, prepared, workers=self.workers)
+    def _measure(self) -> Measure:
+        return find_backend(self.backend).measure(self.metric, self.metric_params or {})
 
     def _read(self, X: Data, measure: Measure, reset: bool) -> Table:
         with self._as_scikit_learn_words_it(X, measure):
@@ -134,7 +143,9 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
                 raise ValueError("X has 0 samples, where at least one is needed")
         form = measure.record.form
         if form.is_tabular and (reset or not form.has_fixed_columns):
-            counted = X if table.names is not None and hasattr(X, "shape") else table.values
+            counted: Any = np.empty((0, table.width))
+            if table.names is not None and hasattr(X, "shape"):
+                counted = X
             validate_data(self, counted, reset=reset, skip_check_array=True)
         return table
 
@@ -171,11 +182,17 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             }
         if version < 3 and "rows_" in state:
             state["estimates_"] = {}
+        if version < 4 and "rows_" in state:
+            state["index_"] = _index_of_format_3(state)
         super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         with contextlib.suppress(TypeError, ValueError):  # `fit` refuses an unknown metric.
-            tags.input_tags.allow_nan = find_metric(self.metric).space.takes_missing
+            metric = find_metric(self.metric)
+            tags.input_tags.allow_nan = metric.space.takes_missing
+            tags.input_tags.sparse = "sparse" in declared_forms(
+                find_backend(self.backend), metric.name
+            )
         return tags

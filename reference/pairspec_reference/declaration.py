@@ -71,6 +71,11 @@ class Metric:
     def title(self) -> str:
         return self.spelling or self.name.replace("_", " ").capitalize()
 
+    @property
+    def degree_of_scale(self) -> int | None:
+        """The h for which d(cx, cy) = cʰ d(x, y), if there is one."""
+        return next((law.degree for law in self.laws if law.holds and law.degree is not None), None)
+
     def law_id(self, law: Law) -> str:
         """The stable id of one of this metric's laws."""
         return f"{self.name}.{law.name}"

@@ -50,6 +50,8 @@ class Law:
     lowest: Limit | None = None
     highest: Limit | None = None
     """An end of the metric's range, if that is what this law states."""
+    degree: int | None = None
+    """Of homogeneity, if that is what this law states."""
 
     @property
     def holds(self) -> bool:
@@ -196,7 +198,7 @@ def scale(degree: int) -> Law:
         ("multiplies their distance by c²", r"c^2\,"),
     )[degree]
     words = f"Multiplying both rows by c > 0 {effect}."
-    return Law("scale", words, f"d(cx, cy) = {factor}d(x, y)", claim)
+    return Law("scale", words, f"d(cx, cy) = {factor}d(x, y)", claim, degree=degree)
 
 
 def upper_limit(

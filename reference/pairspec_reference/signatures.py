@@ -8,6 +8,8 @@ import inspect
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from pairspec_reference.names import unknown
+
 
 class Keyword(NamedTuple):
     """A parameter, as far as a caller needs to know it."""
@@ -48,3 +50,18 @@ def taken_by_backend(
         declared = backend.parameters(metric)
         return tuple(name for name, _ in keywords if name in declared)
     return taken_by_function(getattr(backend, operation), keywords)
+
+
+FORMS = ("sparse", "bits")
+"""How rows may be held other than in a dense array. Code gets only those that it declares."""
+
+
+def declared_forms(target: Any, metric: str) -> tuple[str, ...]:
+    """By its `forms`: a method of the metric's name, or the names themselves."""
+    forms = getattr(target, "forms", ())
+    forms = forms(metric) if callable(forms) else forms
+    names = (forms,) if isinstance(forms, str) else tuple(forms)
+    for name in names:
+        if name not in FORMS:
+            raise ValueError(unknown("form", name, FORMS))
+    return names

@@ -5,7 +5,9 @@ its `cdist`, block by block.
 """
 
 import functools
+import os
 import threading
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,16 +18,23 @@ from pairspec.arrays import Array
 from pairspec.engine.backend import Backend
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, Use
-from pairspec.engine.shortlist import Neighbours
+from pairspec.engine.parts import Parts
+from pairspec.engine.request import Request
+from pairspec.engine.selection import Neighbours
+from pairspec.engine.supplier import Storage
 from pairspec.metrics import dtw
+from pairspec.rows import sparse
+from pairspec.rows.bits import BitsTable
 from pairspec.rows.prepared import Rows
+from pairspec.rows.table import Table
 from pairspec_reference.catalogue import METRICS
-from pairspec_reference.signatures import taken_by_backend
+from pairspec_reference.signatures import declared_forms, taken_by_backend
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Batch = Array | list[Array]
+Batch = Any
+"""An array, a list of series, a sparse array or `Bits`."""
 
 
 class _Guest:
@@ -33,6 +42,8 @@ class _Guest:
 
     def __init__(self, name: str, backend: Any) -> None:
         self.name, self._backend, self._lock = name, backend, threading.RLock()
+        if hasattr(os, "register_at_fork"):  # A thread that the child lacks may hold the lock.
+            os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", threading.RLock()))
 
     def _taken(self, operation: str, job: Job) -> tuple[str, ...]:
         return taken_by_backend(self._backend, operation, job.metric.name, job.metric.keywords)
@@ -61,6 +72,22 @@ class _Guest:
         left_out = {parameter.name for parameter in unset if job.params[parameter.name] is None}
         return {name: job.params[name] for name in taken if name not in left_out}
 
+    def forms(self, metric: str) -> Collection[str]:
+        return declared_forms(self._backend, metric)
+
+    def require_form(self, table: Table, metric: str) -> None:
+        if table.is_sparse:
+            form, way_out = "sparse", "toarray()"
+        elif isinstance(table, BitsTable):
+            form, way_out = "bits", "unpacked()"
+        else:
+            return
+        if form not in self.forms(metric):
+            raise TypeError(
+                f"the {self.name} backend does not declare the form {form!r} for {metric}; use "
+                f"another backend, or pass {table.argument}.{way_out}"
+            )
+
     def batch(self, rows: Rows, job: Job) -> Batch:
         """Valid input, in a dtype that it declares."""
         rows.require_finite()
@@ -69,7 +96,7 @@ class _Guest:
             table = replace(table, values=rows.values.astype(float), missing=None)
         elif table.missing is not None:  # A backend knows a missing value as NaN.
             table = replace(table, values=rows.values, missing=None)
-        dtype, supported = table.values.dtype, self._backend.dtypes(job.metric.name)
+        dtype, supported = table.dense_dtype, self._backend.dtypes(job.metric.name)
         names = [d if isinstance(d, str) else np.dtype(d).name for d in supported]
         if ("str" if dtype.kind in "UOT" else dtype.name) not in names:
             raise TypeError(
@@ -127,6 +154,8 @@ class _ByCdist(Kernel):
 class Foreign(Backend):
     guest: _Guest
 
+    takes_other_values = False
+
     @classmethod
     def around(cls, name: str, backend: Any) -> "Foreign":
         guest = _Guest(name, backend)
@@ -134,34 +163,53 @@ class Foreign(Backend):
         kernels = {metric: kernel for metric in METRICS if backend.dtypes(metric)}
         return cls(name, kernels, reads_plain_rows=False, guest=guest)
 
-    def simplified(self, job: Job) -> Job:
+    def parts(self, request: Request) -> Parts:
         """It is asked for the very metric that the caller named, and for no stand-in."""
-        return replace(job, record=replace(job.record, square=None, embedding=lambda params: None))
+        for rows in request.x, request.y:
+            self.guest.require_form(rows.table, request.metric.name)
+        record = replace(request.record, square=None, embedding=lambda params: None)
+        return Parts(replace(request, record=record), self)
 
-    def fill_condensed(self, job: Job, out: Array) -> None:
-        if self.guest.offers("pdist", job):
+    def forms(self, metric: str) -> Collection[str]:
+        return self.guest.forms(metric)
+
+    def storage(self, request: Request) -> Storage:
+        tables = request.x.table, request.y.table
+        if any(t.is_sparse for t in tables) and all(t.holds_plain_numbers for t in tables):
+            return Storage.SPARSE
+        return Storage.BITS if request.is_on_bits else Storage.DENSE
+
+    def working_dtype(self, request: Request) -> None:
+        return None
+
+    def sparse_kernel(self, job: Job, use: Use) -> Kernel:
+        return self.kernels[job.metric.name](job, use)
+
+    def fill_condensed(self, parts: Parts, out: Array) -> None:
+        if self.guest.offers("pdist", job := parts.whole()):
             out[...] = self.guest.run("pdist", job)
         else:
-            super().fill_condensed(job, out)
+            super().fill_condensed(parts, out)
 
-    def fill_paired(self, job: Job, out: Array) -> None:
-        if self.guest.offers("paired", job):
+    def fill_paired(self, parts: Parts, out: Array) -> None:
+        if self.guest.offers("paired", job := parts.whole()):
             out[...] = self.guest.run("paired", job)
         else:
-            super().fill_paired(job, out)
+            super().fill_paired(parts, out)
 
-    def find_nearest(self, job: Job, k: int, dtype: DTypeLike) -> Neighbours:
+    def find_nearest(self, parts: Parts, k: int, dtype: DTypeLike) -> Neighbours:
+        job = parts.whole()
         if not all(job.shape) or not self.guest.offers("nearest", job):
-            return super().find_nearest(job, k, dtype)
+            return super().find_nearest(parts, k, dtype)
         distances, indices = self.guest.run("nearest", job, k)
         return Neighbours(np.asarray(distances, dtype), np.asarray(indices, np.intp))
 
-    def find_within(self, job: Job, threshold: float) -> "csr_array":
-        from scipy.sparse import csr_array
-
+    def find_within(self, parts: Parts, threshold: float) -> "csr_array":
+        job = parts.whole()
         if not all(job.shape) or not self.guest.offers("within", job):
-            return super().find_within(job, threshold)
-        return csr_array(self.guest.run("within", job, threshold), dtype=job.dtype).sorted_indices()
+            return super().find_within(parts, threshold)
+        graph = self.guest.run("within", job, threshold)
+        return sparse.csr_array(graph, dtype=job.dtype).sorted_indices()
 
     def find_alignment(self, job: Job) -> tuple[float, dtw.Costs]:
         """A path needs the whole grid, which the backend protocol has no way to ask for."""

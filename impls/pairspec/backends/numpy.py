@@ -7,14 +7,14 @@ from typing import cast
 
 import numpy as np
 
-from pairspec.arrays import Array
+from pairspec.arrays import CACHE_ELEMENTS, Array
 from pairspec.engine.backend import Backend
 from pairspec.engine.blocks import spans
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
 from pairspec.metrics import angles, haversine, missing, norms
 from pairspec.metrics.catalogue import RECORDS
-from pairspec.metrics.record import CACHE_ELEMENTS
+from pairspec.metrics.overlaps import SMALL_COSINE
 from pairspec.rows.places import unit_vectors
 from pairspec.rows.prepared import Rows
 from pairspec_reference.spaces.gaps import fewest_to_correlate
@@ -96,7 +96,7 @@ class Cosine(UnitRows):
 
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         distances = 1 - self.x[rows] @ self.y[columns].T
-        i, j = np.nonzero(distances < angles.SMALL_COSINE)
+        i, j = np.nonzero(distances < SMALL_COSINE)
         if len(i) > out.size / 4:
             super().fill(rows, columns, distances)
         else:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pairspec.arrays import Array
+from pairspec.arrays import Array, Dtype
 from pairspec.engine.kernel import Kernel
 
 Block = tuple[slice, slice]
@@ -19,14 +19,18 @@ _TALL = 256
 """With this many rows to a block, packing its columns costs next to nothing."""
 
 
-def useful_workers(kernel: Kernel, pairs: int) -> int:
-    return max(1, min(kernel.job.workers, int(pairs * kernel.cost / _WORTH_A_THREAD_NS)))
+def _tall(kernel: Kernel) -> int:
+    return _TALL // 8 if kernel.likes_whole_rows else _TALL
 
 
-def block_entries(kernel: Kernel, workers: int) -> int:
+def useful_workers(cost: float, most: int, pairs: int) -> int:
+    return max(1, min(most, int(pairs * cost / _WORTH_A_THREAD_NS)))
+
+
+def block_entries(cost: float, workers: int) -> int:
     """The most entries that one block may have."""
     in_memory = _MOST_ENTRIES * 2 // max(workers, 2)
-    return max(1, min(in_memory, int(_LONGEST_BLOCK_NS / kernel.cost)))
+    return max(1, min(in_memory, int(_LONGEST_BLOCK_NS / cost)))
 
 
 def spans(start: int, stop: int, longest: int, multiple: int = 1) -> list[slice]:
@@ -42,10 +46,10 @@ def spans(start: int, stop: int, longest: int, multiple: int = 1) -> list[slice]
 def rectangle(kernel: Kernel, workers: int) -> list[Block]:
     """Blocks that cover the matrix: wide ones, since the result lies in memory row by row."""
     n, m = kernel.job.shape
-    entries = block_entries(kernel, workers)
+    entries = block_entries(kernel.cost, workers)
     if n * m <= entries and workers == 1:
         return [(slice(0, n), slice(0, m))]
-    height = min(n, max(entries // m, min(_TALL, math.isqrt(entries))))
+    height = min(n, max(entries // m, min(_tall(kernel), math.isqrt(entries))))
     split_rows = n >= min(m, _TALL * workers // 2)
     rows = spans(0, n, height, workers if split_rows else 1)
     width = max(1, entries // (rows[0].stop - rows[0].start))
@@ -55,11 +59,11 @@ def rectangle(kernel: Kernel, workers: int) -> list[Block]:
 
 def triangle(kernel: Kernel, workers: int) -> list[Block]:
     """Blocks that cover the diagonal and all above it. Each strip starts with its square."""
-    n, entries = len(kernel.job.x), block_entries(kernel, workers)
+    n, entries = len(kernel.job.x), block_entries(kernel.cost, workers)
     if n * n * kernel.cost < 2 * _WORTH_A_THREAD_NS:
         return [(slice(0, n), slice(0, n))]
     # Half of each square is wasted, so there are many strips.
-    height = min(max(n // 10, 48 if kernel.cost < 500 else 4), _TALL, math.isqrt(entries))
+    height = min(max(n // 10, 48 if kernel.cost < 500 else 4), _tall(kernel), math.isqrt(entries))
     blocks = []
     for rows in spans(0, n, height):
         width = max(entries // height, 2 * (rows.stop - rows.start))
@@ -67,8 +71,8 @@ def triangle(kernel: Kernel, workers: int) -> list[Block]:
     return blocks
 
 
-def scratch(kernel: Kernel, rows: slice, columns: slice) -> Array:
-    return np.empty((rows.stop - rows.start, columns.stop - columns.start), kernel.job.dtype)
+def scratch(rows: slice, columns: slice, dtype: Dtype) -> Array:
+    return np.empty((rows.stop - rows.start, columns.stop - columns.start), dtype)
 
 
 def compute_block(kernel: Kernel, rows: slice, columns: slice, out: Array) -> None:

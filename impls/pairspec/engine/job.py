@@ -1,7 +1,7 @@
-"""A job: one call's metric, parameters and prepared inputs."""
+"""A job: what one kernel computes. It is a request, or a part of one, with its rows prepared."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
@@ -28,6 +28,8 @@ class Job:
     """Of the result."""
     workers: int = 1
     progress: bool = False
+    y_is_kept: bool = False
+    """Whether what is derived from y will serve later calls too."""
     shape: tuple[int, int] = field(init=False)
     terms: int = field(init=False)
     """The most terms that any one distance sums."""
@@ -43,13 +45,6 @@ class Job:
     def mirrored(self) -> bool:
         """Whether the entries below the diagonal are copies of those above it."""
         return self.itself and self.metric.is_symmetric
-
-    def simplified(self) -> "Job":
-        """The quickest job that has the same result, such as Euclidean for Minkowski at p = 2."""
-        simpler = self.record.simpler(self.params)
-        if simpler is None:
-            return self
-        return replace(self, record=simpler[0], params=simpler[1]).simplified()
 
     def each(self, name: Hashable, convert: Callable[[Rows], T]) -> tuple[T, T]:
         """A function of x and of y. It may depend on y but not on x, since y keeps its result."""

@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pairspec.arrays import Array
+from pairspec.arrays import Array, Dtype
 from pairspec.engine.job import Job
 from pairspec.metrics import dtw
+from pairspec.metrics.arithmetic import are_small_integers
 from pairspec.rows.series import SeriesRows
 
 
@@ -33,6 +34,9 @@ class Kernel:
     exposes_non_finite = False
     """Whether NaN or infinity in a row is sure to be marked, which saves a pass over the input."""
 
+    likes_whole_rows = False
+    """Whether its blocks are best short and wide."""
+
     score_error = 0.0
     """How far a score may be off beyond the metric's bound, in units of that bound's `size`."""
 
@@ -44,9 +48,9 @@ class Kernel:
         self.cost = 10 + 2 * job.terms
 
     @property
-    def score_cost(self) -> float:
-        """The same for a pair in a large block, whatever this kernel was prepared for."""
-        return self.cost
+    def score_dtype(self) -> Dtype:
+        """That of the blocks that it is given for scores."""
+        return self.job.dtype
 
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         """Write a block into `out`, whose rows are contiguous. Return whether any is NaN.
@@ -64,9 +68,16 @@ class Kernel:
     def decide(self, i: Array, j: Array) -> Array:
         """As `pairs`, and on small integers equal distances come out equal."""
         job = self.job
-        if job.record.tie_formula and job.x.may_have_a_whole_row() and job.y.may_have_a_whole_row():
-            return job.by_formula(i, j, job.record.tie_formula)
-        return self.pairs(i, j)
+        formula = job.record.tie_formula
+        if not (formula and job.x.may_have_a_whole_row() and job.y.may_have_a_whole_row()):
+            return self.pairs(i, j)
+        # Pair by pair, so that no distance depends on the rows that came with it.
+        are_whole = job.record.listed(job.x, job.y, i, j, {}, are_small_integers) > 0
+        if are_whole.all():
+            return job.by_formula(i, j, formula)
+        values = self.pairs(i, j)
+        values[are_whole] = job.by_formula(i[are_whole], j[are_whole], formula)
+        return values
 
     def largest_sizes(self) -> Array:
         """For each row of x, the unit in which the errors of its scores are measured."""
@@ -87,11 +98,6 @@ class Kernel:
             np.copyto(square, square.T.copy(), where=above_diagonal(len(square)).T)
             columns = slice(rows.stop, columns.stop)
         matrix[columns, rows] = matrix[rows, columns].T
-
-    def filter(self, block: Array, cutoffs: Array) -> Array:
-        """The flat positions of the entries that are not above their row's cutoff, NaN included."""
-        above = block > cutoffs[:, None]
-        return np.flatnonzero(np.logical_not(above, out=above))
 
 
 KernelFactory = Callable[[Job, Use], Kernel]

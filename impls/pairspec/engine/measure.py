@@ -1,8 +1,8 @@
-"""A metric with its parameters: what reads, prepares and pairs up the inputs of a call.
+"""A metric with its parameters: what reads and pairs up the inputs of a call.
 
 measure = Measure.named("cosine", params)
-y = measure.prepare(measure.read(y, "y"))      # depends on y alone, and can be kept
-job = measure.job(measure.read(x, "x"), y)
+y = measure.input(measure.read(y, "y"))      # depends on y alone, and can be kept
+request = measure.request(measure.read(x, "x"), y)
 """
 
 from dataclasses import dataclass, replace
@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from pairspec import blas
-from pairspec.arrays import FLOAT32, FLOAT64, Array
-from pairspec.engine.job import Job
+from pairspec.arrays import Array
+from pairspec.engine.request import Request
 from pairspec.engine.threads import count_workers
 from pairspec.metrics.catalogue import RECORDS
 from pairspec.metrics.record import Record
 from pairspec.rows import names, reader
-from pairspec.rows.prepared import Rows
+from pairspec.rows.bits import BitsTable
+from pairspec.rows.inputs import Input
 from pairspec.rows.table import Table
 from pairspec_reference.catalogue import find_metric
 from pairspec_reference.parameters import ColumnParameter, Params, for_columns
@@ -88,6 +89,8 @@ class Measure:
         return for_columns(self.params, self.counted_columns)
 
     def read(self, data: Any, argument: str) -> Table:
+        if isinstance(data, Table):  # It was read before.
+            return data
         return self.record.form.read(data, argument, self.options)
 
     def read_one(self, data: Any, argument: str) -> Table:
@@ -110,51 +113,48 @@ class Measure:
         if not self.to_be_estimated:
             return self
         assert self.record.estimate
-        (parameter,), counted = self.to_be_estimated, self._counted(table)
+        (parameter,), rows = self.to_be_estimated, self._input(table)
         values = np.ones((table.width,) * parameter.axes)  # What meets no row can be anything.
-        columns = np.arange(table.width) if counted.taken is None else counted.taken[0]
+        columns = np.arange(table.width) if self.counted_columns is None else self.counted_columns
         if len(table):
             with np.errstate(all="ignore"):
-                values[np.ix_(*[columns] * parameter.axes)] = self.record.estimate(counted)
+                values[np.ix_(*[columns] * parameter.axes)] = self.record.estimate(rows)
         return replace(self, params={**self.params, parameter.name: values})
 
-    def _counted(self, table: Table) -> Table:
-        metric = self.record.metric
+    def _input(self, table: Table) -> Input:
+        metric, form = self.record.metric, self.record.form
         metric.require_width(self.params, table.width)
-        if self.counted_columns is not None:
-            table = table.take_columns(self.counted_columns)
-        if not metric.space.takes_missing:
-            table.require_complete()
-        return table
+        if isinstance(table, BitsTable) and not form.takes_bits:
+            raise TypeError(
+                f"{table.argument} is Bits, which {metric.name} does not take; choose one of "
+                f"{', '.join(name for name, record in RECORDS.items() if record.form.takes_bits)}"
+            )
+        given = self.counted_params, self.counted_columns, metric.space.takes_missing
+        return Input(table, form, *given)
 
-    def prepare(self, table: Table) -> Rows:
+    def input(self, table: Table) -> Input:
         if self.to_be_estimated:
             self.record.metric.read_params(self.params)  # It says why they are required.
-        return self.record.form.prepare(self._counted(table), self.counted_params)
+        return self._input(table)
 
-    def job(
+    def request(
         self,
         x: Table | None,
-        y: Rows,
+        y: Input,
         *,
         row_by_row: bool = False,
         workers: int | None = None,
         progress: bool = False,
-    ) -> Job:
-        """x against y, or with no x, y against itself. NaN and infinity may be found later."""
+    ) -> Request:
+        """x against y, or with no x, y against itself."""
         form, tables = self.record.form, (y.table,) if x is None else (x, y.table)
         form.settle(self.options, *tables)
         if x is not None:
             form.require_matching(x, y.table, row_by_row)
         if self.labelled:
             self._require_labels(tables)
-        ours, theirs = (y, y) if x is None else form.align(self.prepare(x), y)
-        single = ours.table.is_single_precision and theirs.table.is_single_precision
-        dtype = FLOAT32 if single else FLOAT64
-        threads = count_workers(workers)
-        return Job(
-            self.record, self.counted_params, ours, theirs, x is None, dtype, threads, progress
-        )
+        ours = y if x is None else self.input(x)
+        return Request(self.record, y.params, ours, y, x is None, count_workers(workers), progress)
 
     def _require_labels(self, tables: tuple[Table, ...]) -> None:
         """Two inputs whose names differ are matched by position, so either one's names will do."""

@@ -1,19 +1,27 @@
-"""The k nearest rows of y for each row of x, found block by block."""
+"""The k nearest rows of y for each row of x: by a tree, or by scores of every pair."""
 
 import numbers
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from pairspec.arrays import Array
-from pairspec.engine import results, threads
+from pairspec.arrays import Array, Selected
+from pairspec.engine import memory, threads, trees
 from pairspec.engine.blocks import Block
 from pairspec.engine.job import Job
-from pairspec.engine.kernel import Kernel, KernelFactory, Use
-from pairspec.engine.shortlist import Neighbours, Shortlist, best, by_row, decide
-from pairspec.engine.trees import Tree
+from pairspec.engine.kernel import Use
+from pairspec.engine.parts import Part, Parts
+from pairspec.engine.request import Request
+from pairspec.engine.selection import NO_INDEX, Neighbours, Selection
+from pairspec.engine.shortlist import Shortlist, decider
+from pairspec.engine.strips import Search, Surplus
 
-_NO_INDEX = np.iinfo(np.intp).max
+Deliver = Callable[[Selected, Neighbours], None]
+"""Takes the neighbours of some rows of x. Several threads call it, for different rows."""
+
+_NEIGHBOURS_AT_ONCE = 2**16
+"""That all threads together are looking for."""
 
 
 def require_k(k: object, n: int, m: int, itself: bool, name: str = "k") -> None:
@@ -29,118 +37,109 @@ def require_k(k: object, n: int, m: int, itself: bool, name: str = "k") -> None:
         raise ValueError(f"{name}={k} neighbours were asked for, but y has only {m} rows")
 
 
-def nearest(job: Job, kernel_for: KernelFactory, k: int, dtype: DTypeLike) -> Neighbours:
+def nearest(parts: Parts, k: int, dtype: DTypeLike) -> Neighbours:
     """In float64, the distances are those that decided the order."""
-    n = len(job.x)
+    request, n = parts.request, parts.request.shape[0]
     what = f"the result for {n} rows and k={k}"
-    results.require_room(16 * n * k, what, "Lower it, or take x in parts.")
+    memory.require_room(16 * n * k, what, "Lower it, or take x in parts.")
     result = Neighbours(np.empty((n, k), dtype), np.empty((n, k), np.intp))
     if not n:
-        job.require_finite()
+        parts.require_valid()
         return result
-    direct = kernel_for(job, Use.PAIRS)
-    if tree := Tree.for_nearest(direct, k):
-        tree.nearest(k, result)
+
+    def deliver(rows: Selected, found: Neighbours) -> None:
+        if request.itself:
+            found = _without_themselves(found, np.r_[rows])
+        result.distances[rows], result.indices[rows] = found
+
+    wanted = k + 1 if request.itself else k
+    if trees.nearest(parts, wanted, deliver):
+        return result
+    if shortlist := parts.compact_shortlist():
+        given = shortlist, parts.supplier.selection, parts.decider(), _within_range(request)
+        _by_strips(Search(wanted, *given, Surplus(request.y, wanted)), deliver, request.progress)
     else:
-        _by_shortlist(Shortlist(job, kernel_for), direct, k, result)
+        _part_by_part(parts, wanted, deliver)
     return result
 
 
-def _by_shortlist(shortlist: Shortlist, direct: Kernel, k: int, result: Neighbours) -> None:
-    job = shortlist.job
-    tasks, workers, entries = shortlist.tasks(tallest=2**16 // k // job.workers)
+def _without_themselves(found: Neighbours, rows: Array) -> Neighbours:
+    """One fewer for each row: itself, or the last if so many others come before it."""
+    kept = found.indices != rows[:, None]
+    kept[kept.all(1), -1] = False
+    return Neighbours(*(values[kept].reshape(len(rows), -1) for values in found))
 
-    def search(block: Block) -> Neighbours:
-        return _search(shortlist, direct, block, k, entries)
 
-    def search_whole_rows(block: Block) -> None:
-        result.distances[block[0]], result.indices[block[0]] = search(block)
+def _within_range(request: Request | Job) -> Callable[[Array, slice], Array]:
+    """Nothing beats the low end of the range, and only rows with gaps lie beyond the high end."""
 
-    if tasks[0][1].stop == len(job.y):
-        threads.run(search_whole_rows, tasks, workers, job.progress)
+    def next_nearer(kth: Array, rows: slice) -> Array:
+        low, high = request.metric.range(request.params)
+        return np.where(kth == low, -np.inf, np.where(kth == np.inf, high, kth))
+
+    return next_nearer
+
+
+def _search_of(job: Job, parts: Parts, k: int) -> Search:
+    def next_nearer(kth: Array, rows: slice) -> Array:
+        by_steps = job.record.next_nearer(kth, rows, job.x, job.y, job.params)
+        return np.asarray(np.fmin(by_steps, _within_range(job)(kth, rows)))
+
+    supplier = parts.supplier
+    decide = decider(supplier.kernel(job, Use.PAIRS))
+    shortlist = Shortlist.of(job, supplier.kernel, supplier.takes_other_values)
+    return Search(k, shortlist, supplier.selection, decide, next_nearer, Surplus(job.y, k))
+
+
+def _part_by_part(parts: Parts, k: int, deliver: Deliver) -> None:
+    m, selection = parts.request.shape[1], parts.supplier.selection
+    so_far: dict[int, Neighbours] = {}
+    """For the rows of the present part of x."""
+
+    def work(part: Part) -> None:
+        top, left, job = part.rows.start, part.columns.start, part.job
+
+        def deliver_at_once(rows: Selected, found: Neighbours) -> None:
+            assert isinstance(rows, slice)
+            deliver(slice(top + rows.start, top + rows.stop), found)
+
+        def keep(rows: Selected, found: Neighbours) -> None:
+            _take_in(selection, Neighbours(*(whole[rows] for whole in so_far[top])), found, left)
+
+        if len(job.y) == m:
+            _by_strips(_search_of(job, parts, k), deliver_at_once, job.progress)
+            return
+        if left == 0:
+            so_far[top] = Neighbours.none_yet(len(job.x), k)
+        _by_strips(_search_of(job, parts, k), keep, job.progress)
+        if part.columns.stop == m:
+            deliver(part.rows, so_far.pop(top))
+
+    parts.each(work, most_rows=None if parts.y_rows >= m else max(1, 8 * _NEIGHBOURS_AT_ONCE // k))
+
+
+def _take_in(selection: Selection, found: Neighbours, more: Neighbours, left: int = 0) -> None:
+    i, places = np.nonzero(more.indices != NO_INDEX)
+    selection.merge(found, i, more.indices[i, places] + left, more.distances[i, places])
+
+
+def _by_strips(search: Search, deliver: Deliver, progress: bool) -> None:
+    shortlist = search.shortlist
+    tasks = shortlist.tasks(tallest=2 * _NEIGHBOURS_AT_ONCE // (search.k + 4) // shortlist.workers)
+
+    def on_whole_rows(task: Block) -> None:
+        deliver(task[0], search.in_strip(*task))
+
+    if tasks[0][1].stop == shortlist.shape[1]:
+        threads.run(on_whole_rows, tasks, shortlist.workers, progress)
         return
-    # There are so few rows of x that y was shared out, and each part has its own k nearest.
-    parts = threads.run(search, tasks, workers, job.progress)
-    for start, stop in {(rows.start, rows.stop) for rows, _ in tasks}:
-        strip = [part for part, (rows, _) in zip(parts, tasks, strict=True) if rows.start == start]
-        distances, indices = map(np.hstack, zip(*strip, strict=True))
-        with np.errstate(all="ignore"):
-            result.distances[start:stop], result.indices[start:stop] = best(distances, indices, k)
-
-
-def _search(shortlist: Shortlist, direct: Kernel, block: Block, k: int, entries: int) -> Neighbours:
-    """The k nearest within a range of columns. Where there are fewer, NaN fills up.
-
-    Candidates wait, and are thinned out by their scores, until the end or until ties pile up.
-    """
-    job, (rows, columns) = shortlist.job, block
-    height, lowest = rows.stop - rows.start, job.metric.least(job.params)
-    found = Neighbours(np.full((height, k), np.nan), np.full((height, k), _NO_INDEX))
-    waiting: list[tuple[Array, ...]] = []
-    # A short first block sets a cutoff, beyond which most later scores fall at a glance.
-    widest = max(1, entries // height)
-    start, width, cutoff = columns.start, max(min(widest, 256 * k), 2 * k), None
-    while start < columns.stop:
-        part = slice(start, min(start + width, columns.stop))
-        start, width = part.stop, min(widest, 4 * width)
-        is_last = part.stop == columns.stop
-
-        scores = shortlist.scores(rows, part)
-        if cutoff is None:
-            cutoff = shortlist.cutoff_for_score(
-                rows, _kth_least(scores, k + 1 if job.itself else k)
-            )
-        i, j = shortlist.candidates(scores, cutoff)
-        if job.itself:
-            others = i + rows.start != j + part.start
-            i, j = i[others], j[others]
-        waiting.append((i, j + part.start, scores[i, j]))
-        if not is_last and sum(len(i) for i, *_ in waiting) < 3 * height * k:
-            continue
-
-        i, j, their_scores = by_row(waiting, height)
-        if len(waiting) > 1:
-            kth = _kth_least(_as_table(i, their_scores, height), k)
-            cutoff = np.fmin(cutoff, shortlist.cutoff_for_score(rows, kth))
-            kept = ~(their_scores > cutoff[i])
-            i, j, their_scores = i[kept], j[kept], their_scores[kept]
-        waiting = [(i, j, their_scores)]
-
-        if is_last or len(i) > 2 * height * k or np.bincount(i, minlength=1).max() > 8 * k:
-            found, waiting = _merge(found, i, j, decide(direct, i + rows.start, j)), []
-            worst = found.distances[:, -1]
-            cutoff = np.fmin(cutoff, shortlist.cutoff_for_distance(rows, worst))
-            # Nothing beats the end of the range, and ties go to the lower index.
-            cutoff[worst == lowest] = -np.inf
-    return found
-
-
-def _slots(i: Array, height: int, reserved: int) -> tuple[Array, int]:
-    """For entries grouped by row i: their columns in a table, after so many; and its width."""
-    counts = np.bincount(i, minlength=height)
-    return np.arange(len(i)) + (reserved + counts - np.cumsum(counts))[i], reserved + counts.max()
-
-
-def _as_table(i: Array, values: Array, height: int) -> Array:
-    slots, width = _slots(i, height, 0)
-    table = np.full((height, width), np.nan, values.dtype)
-    table[i, slots] = values
-    return table
-
-
-def _merge(found: Neighbours, i: Array, j: Array, values: Array) -> Neighbours:
-    """Take in pairs that are grouped by row i, and whose j ascend and lie beyond those found."""
-    height, k = found.distances.shape
-    slots, width = _slots(i, height, k)
-    distances = np.full((height, width), np.nan)  # NaN sorts after infinity.
-    indices = np.full(distances.shape, _NO_INDEX)
-    distances[:, :k], indices[:, :k] = found
-    distances[i, slots], indices[i, slots] = values, j
-    return best(distances, indices, k)
-
-
-def _kth_least(scores: Array, k: int) -> Array:
-    """Of each row; NaN, which rules nothing out, if it has fewer."""
-    if scores.shape[1] < k:
-        return np.full(len(scores), np.nan, scores.dtype)
-    return np.partition(scores, k - 1, axis=1)[:, k - 1]
+    # There are so few rows of x that y was shared out, and each share has its own k nearest.
+    shares = threads.run(lambda task: search.in_strip(*task), tasks, shortlist.workers, progress)
+    for (rows, columns), share in zip(tasks, shares, strict=True):
+        if columns.start == 0:
+            found = share
+        else:
+            _take_in(search.selection, found, share)
+        if columns.stop == shortlist.shape[1]:
+            with np.errstate(all="ignore"):
+                deliver(rows, found)

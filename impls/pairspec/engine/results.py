@@ -6,24 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from pairspec.arrays import Array
-from pairspec.engine.job import Job
-
-SURELY_FITS = 2**28
-
-
-def require_room(size: float, what: str, ways_out: str) -> None:
-    """Refuse at once what the system would grant now and kill the process for later."""
-    if size < SURELY_FITS:
-        return
-    import psutil
-
-    free = psutil.virtual_memory().available
-    if size > free:
-        raise MemoryError(
-            f"{what} needs {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB of memory are "
-            f"available. {ways_out}"
-        )
+from pairspec.arrays import Array, Dtype
+from pairspec.engine.memory import SURELY_FITS, require_room
+from pairspec.engine.parts import Part, Parts
 
 
 def _in_file(array: Any) -> tuple[str, int, int] | None:
@@ -45,30 +30,44 @@ def _overlap(a: Array, b: Array) -> bool:
     return bool(np.shares_memory(a, b))
 
 
-def result_array(job: Job, shape: tuple[int, ...], out: Any, row_by_row: bool = False) -> Array:
-    """A plain array to write to. If it is `out`, the values are checked before it is touched."""
+def new_or_given(shape: tuple[int, ...], dtype: Dtype, out: Any) -> Array:
+    """A plain array to write to."""
     if out is None:
-        size = math.prod(shape) * job.dtype.itemsize
+        size = math.prod(shape) * dtype.itemsize
         if size >= SURELY_FITS:
             require_room(
                 size,
-                f"a {job.dtype} result of shape {shape}",
+                f"a {dtype} result of shape {shape}",
                 "Use nearest or within, pass a memory-mapped file as out=, or pass Dask arrays.",
             )
-        return np.empty(shape, job.dtype)
+        return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray) or hasattr(out, "mask"):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
     if out.shape != shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
-    if out.dtype != job.dtype:
-        raise TypeError(f"out has dtype {out.dtype}, but the result has dtype {job.dtype}")
+    if out.dtype != dtype:
+        raise TypeError(f"out has dtype {out.dtype}, but the result has dtype {dtype}")
     if not out.flags.writeable:
         raise ValueError("out is read-only")
-    for rows in job.x, job.y:
-        if _overlap(out, rows.table.passed):
+    return np.asarray(out)
+
+
+def result_array(parts: Parts, shape: tuple[int, ...], out: Any, row_by_row: bool = False) -> Array:
+    """The same. If it is `out`, the values are checked before it is touched."""
+    request = parts.request
+    result = new_or_given(shape, request.dtype, out)
+    if out is None:
+        return result
+    for rows in request.x, request.y:
+        if _overlap(out, rows.table.memory):
             raise ValueError(
                 f"out overlaps {rows.table.argument}, which would be overwritten while it is read"
             )
-    job.require_finite()
-    job.record.require_distances(job.x, job.y, row_by_row, job.params)
-    return np.asarray(out)
+    parts.require_valid()
+    if not request.record.form.is_tabular:  # Only series can be valid and yet have no distance.
+
+        def require_distances(part: Part) -> None:
+            request.record.require_distances(part.job.x, part.job.y, row_by_row, request.params)
+
+        (parts.each_row_by_row if row_by_row else parts.each)(require_distances)
+    return result

@@ -8,100 +8,142 @@
 A cutoff includes the error margin of the scores, so no true neighbour is ever ruled out.
 """
 
+import functools
 import math
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from pairspec.arrays import Array
-from pairspec.engine import blocks
+from pairspec.arrays import Array, Dtype, Selected
+from pairspec.engine import blocks, stand_ins
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
 from pairspec.interrupts import checkpoint
 from pairspec_reference.formats import unit_roundoff
 
-
-class Neighbours(NamedTuple):
-    """One row of each for each row of x."""
-
-    distances: Array
-    indices: Array
+Decide = Callable[[Array, Array], Array]
+"""The second pass: the distances that settle the order of the pairs (x[i], y[j])."""
 
 
-def best(distances: Array, indices: Array, k: int) -> Neighbours:
-    """The k nearest of each row. Among equal distances, indices must already be ascending."""
-    order = np.argsort(distances, axis=1, kind="stable")[:, :k]
-    order += np.arange(len(order))[:, None] * distances.shape[1]
-    return Neighbours(distances.ravel()[order], indices.ravel()[order])
+def decider(kernel: Kernel) -> Decide:
+    return functools.partial(blocks.compute_pairs, kernel, kernel.decide)
 
 
-def decide(kernel: Kernel, i: Array, j: Array) -> Array:
-    """The second pass: the distances that settle the order of the pairs (x[i], y[j])."""
-    return blocks.compute_pairs(kernel, kernel.decide, i, j)
+@dataclass(frozen=True)
+class Margin:
+    """How far apart the scores of two equal distances may be. Arrays are for the rows of x."""
+
+    to_score: Callable[[Any], Any]
+    """From a distance to its exact score."""
+    dtype: Dtype
+    relative: float
+    absolute: Array
+    absolute_is_on_the_square: bool = False
+    of_root: Array | None = None
+    """For scores that are squares: how far the root of each may be off besides."""
+    below_root: float = 0.0
+    """How far such a square may be too low before its root is taken."""
+
+    def cutoff_for_score(self, rows: Selected, score: Any) -> Array:
+        """For each row, the highest score of a pair that is no farther than one of this score."""
+        score = np.asarray(score, float)
+        if self.of_root is not None:
+            root = np.sqrt(np.maximum(score, 0) + self.below_root)
+            score = np.square(root + 2 * self.of_root[rows])
+        score = score + np.abs(score) * self.relative
+        widened = np.hypot if self.absolute_is_on_the_square else np.add
+        return np.asarray(widened(score, self.absolute[rows]), self.dtype)
+
+    def cutoff_for_distance(self, rows: Selected, distance: Any) -> Array:
+        """For each row, the highest score of a pair at this distance."""
+        return self.cutoff_for_score(rows, self.to_score(np.asarray(distance, float)))
 
 
+@dataclass(frozen=True)
 class Shortlist:
     """The first pass. A score is the distance, or its square where that saves a root."""
 
-    def __init__(self, job: Job, kernel_for: KernelFactory) -> None:
-        self.job, self._squared = job, job.record.square is not None
-        record = job.record.square or job.record
-        # Whole blocks are wanted, even of x against itself.
-        self.kernel = kernel = kernel_for(replace(job, record=record, itself=False), Use.SCORES)
+    fill: Callable[[slice, slice, Array], Any]
+    """Writes a block of scores. NaN stands for one that could be anything."""
+    margin: Margin
+    shape: tuple[int, int]
+    cost: float
+    most_workers: int
+    likes_whole_rows: bool = False
 
-        # Once for each of two scores compared, and once for rounding the cutoff itself.
-        bound = job.metric.bound
-        margin = 3 * bound.roundoffs(job.terms, job.params) * unit_roundoff(job.dtype)
-        self._relative_margin = margin if bound.relative else 0.0
-        absolute = 2 * kernel.score_error + (0.0 if bound.relative else margin)
-        if bound.on_the_square:
-            absolute = math.sqrt(absolute)
+    @classmethod
+    def of(cls, job: Job, kernel_for: KernelFactory, takes_other_values: bool) -> "Shortlist":
         with np.errstate(all="ignore"):
-            sizes = kernel.largest_sizes() if bound.size else np.ones(job.shape[0])
-            self._absolute_margins = absolute * sizes + float(np.finfo(job.dtype).tiny)
-        self._widened = np.hypot if bound.on_the_square else np.add
+            stand_in = stand_ins.for_scores(job) if takes_other_values else stand_ins.StandIn(job)
+            # Whole blocks are wanted, even of x against itself.
+            scored = replace(stand_in.job, record=job.record.square or job.record, itself=False)
+            kernel = kernel_for(scored, Use.SCORES)
+            margin = _margin(kernel, job, stand_in)
+
+        def fill(rows: slice, columns: slice, out: Array) -> None:
+            if kernel.fill(rows, columns, out):
+                job.require_finite()
+
+        return cls(fill, margin, job.shape, kernel.cost, job.workers, kernel.likes_whole_rows)
+
+    @property
+    def workers(self) -> int:
+        return blocks.useful_workers(self.cost, self.most_workers, math.prod(self.shape))
+
+    @property
+    def entries(self) -> int:
+        """The most in one block."""
+        return max(1, blocks.block_entries(self.cost, self.workers) // 2)
 
     def scores(self, rows: slice, columns: slice) -> Array:
-        """A block of scores. NaN stands for one that could be anything."""
         checkpoint()
-        block = blocks.scratch(self.kernel, rows, columns)
-        if self.kernel.fill(rows, columns, block):
-            self.job.require_finite()
+        block = blocks.scratch(rows, columns, self.margin.dtype)
+        self.fill(rows, columns, block)
         return block
 
-    def cutoff_for_score(self, rows: slice, score: Any) -> Array:
-        """For each row, the highest score of a pair that is no farther than one of this score."""
-        if root_error := self.kernel.root_error:
-            root = np.sqrt(np.maximum(score, 0) + self.kernel.score_error)
-            score = np.square(root + 2 * root_error)
-        if self._relative_margin:
-            score = score + np.abs(score) * self._relative_margin
-        return np.asarray(self._widened(score, self._absolute_margins[rows]), self.job.dtype)
-
-    def cutoff_for_distance(self, rows: slice, distance: Any) -> Array:
-        """For each row, the highest score of a pair at this distance."""
-        return self.cutoff_for_score(rows, np.square(distance) if self._squared else distance)
-
-    def candidates(self, scores: Array, cutoffs: Array) -> tuple[Array, Array]:
-        """The rows and columns of the scores that are not ruled out, row by row."""
-        return np.divmod(self.kernel.filter(scores, cutoffs), scores.shape[1])
-
-    def tasks(self, tallest: int) -> tuple[list[blocks.Block], int, int]:
-        """Strips of whole rows, split along y only if there are too few; threads; block size."""
-        n, m = self.job.shape
-        workers = blocks.useful_workers(self.kernel, n * m)
-        entries = max(1, blocks.block_entries(self.kernel, workers) // 2)
+    def tasks(self, tallest: int) -> list[blocks.Block]:
+        """Strips of whole rows, split along y only if there are too few."""
+        (n, m), workers, entries = self.shape, self.workers, self.entries
         height = max(1, min(tallest, max(entries // m, min(512, math.isqrt(entries)))))
         split_rows = n >= min(m, 64 * workers)
         rows = blocks.spans(0, n, height, workers if split_rows else 1)
         columns = blocks.spans(0, m, m, 1 if split_rows else workers)
-        return [(r, c) for r in rows for c in columns], workers, entries
+        return [(r, c) for r in rows for c in columns]
+
+    def blocks_of(self, rows: slice, columns: slice, narrowest: int = 1) -> list[blocks.Block]:
+        """They cover a task, and each row meets its columns in order."""
+        if self.likes_whole_rows:
+            width = min(columns.stop - columns.start, max(self.entries // 8, narrowest))
+            strips = blocks.spans(rows.start, rows.stop, max(1, self.entries // width))
+        else:
+            width, strips = max(self.entries // (rows.stop - rows.start), narrowest), [rows]
+        return [(r, c) for c in blocks.spans(columns.start, columns.stop, width) for r in strips]
 
 
-def by_row(parts: Sequence[tuple[Array, ...]], height: int) -> list[Array]:
-    """Lists of row numbers and what goes with them, joined and grouped by row."""
-    joined = list(map(np.concatenate, zip(*parts, strict=True)))
-    order = np.argsort(joined[0].astype(np.min_scalar_type(height)), kind="stable")
-    return [values[order] for values in joined]
+def _margin(kernel: Kernel, job: Job, stand_in: stand_ins.StandIn) -> Margin:
+    bound, dtype, is_squared = job.metric.bound, kernel.score_dtype, job.record.square is not None
+    # Once for each of two scores compared, and once for rounding the cutoff itself.
+    error = 3 * bound.roundoffs(job.terms, job.params) * unit_roundoff(kernel.job.dtype)
+    relative = error if bound.relative else 0.0
+    # Scores and cutoffs are rounded to their dtype, and so is the distance that meets a threshold.
+    relative += 4 * max(unit_roundoff(dtype), unit_roundoff(job.dtype))
+    of_size = 2 * kernel.score_error + (0.0 if bound.relative else error)
+    if bound.on_the_square:
+        of_size = math.sqrt(of_size)
+    sizes = kernel.largest_sizes() if bound.size else np.ones(job.shape[0])
+    absolute = of_size * sizes + float(np.finfo(dtype).tiny)
+    of_root = np.full(job.shape[0], kernel.root_error) if kernel.root_error else None
+    if stand_in.errors is not None and stand_in.has_square_scores:
+        of_root = stand_in.errors + kernel.root_error
+    elif stand_in.errors is not None:
+        absolute += 2 * stand_in.errors
+    rounded_away = 2 * float(np.finfo(job.dtype).smallest_subnormal)
+
+    def to_score(distance: Array) -> Array:
+        distance = np.ldexp(distance + rounded_away, stand_in.exponent)
+        return np.asarray(np.square(distance) if is_squared else distance)
+
+    given = relative, absolute, bound.on_the_square, of_root, kernel.score_error
+    return Margin(to_score, dtype, *given)

@@ -46,21 +46,17 @@ class SmallCalls:
     All that remains is in the values, and any doubt about those shows as NaN in the result.
     """
 
-    def __init__(
-        self, read: Callable[..., Job], find: Callable[[Job], SmallCall | None] | None
-    ) -> None:
+    def __init__(self, read: Callable[..., Job], find: Callable[[Job], SmallCall | None]) -> None:
         self._read, self._find = read, find
         self._routes: dict[Hashable, _Route | None] = {}
         self._bytes = 0
 
     def _learn(self, x: Array, y: Array, metric: str, options: dict[str, Any]) -> _Route | None:
-        if self._find is None or not all(
-            rows.dtype.kind in "biuf" and rows.itemsize <= 8 for rows in (x, y)
-        ):
+        if not all(rows.dtype.kind in "biuf" and rows.itemsize <= 8 for rows in (x, y)):
             return None
         # Ones stand in for the values, which must not decide anything that is remembered.
         job = self._read(np.ones_like(x), np.ones_like(y), metric, options)
-        function = None if job.progress else self._find(job.simplified())
+        function = None if job.progress else self._find(job)
         if function is None:
             return None
         may_round = any(rows.dtype.kind in "iu" and rows.itemsize == 8 for rows in (x, y))

@@ -9,12 +9,13 @@ import functools
 import numbers
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
 
+from pairspec.forks import imported
 from pairspec.interrupts import stopped_by
 
 T = TypeVar("T")
@@ -44,10 +45,8 @@ def run(work: Callable[[T], Any], tasks: Sequence[T], workers: int, progress: bo
     """`work(task)` for every task, in order, with floating-point warnings off."""
     if not progress:
         return _share(work, tasks, workers)
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+    console = imported("rich.console").Console(stderr=True)
+    with imported("rich.progress").Progress(console=console, redirect_stdout=False) as bar:
         row = bar.add_task("pairspec", total=len(tasks))
 
         def counted(task: T) -> Any:
@@ -91,3 +90,22 @@ def _share(work: Callable[[T], Any], tasks: Sequence[T], workers: int) -> list[A
     if failures:
         raise failures[0]
     return results
+
+
+def interruptibly(function: Callable[..., T], points: Sized, *arguments: Any) -> T:
+    """A long call of compiled code, on a thread of its own, so that Ctrl-C need not wait for it."""
+    if len(points) < 2**17:
+        return function(points, *arguments)
+    outcome: Future[T] = Future()
+
+    def call() -> None:
+        try:
+            outcome.set_result(function(points, *arguments))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    try:
+        threading.Thread(target=call, name="pairspec", daemon=True).start()
+    except RuntimeError:  # Python is exiting.
+        call()
+    return outcome.result()

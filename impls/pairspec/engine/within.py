@@ -1,18 +1,19 @@
-"""Every pair within a threshold, found block by block and returned as a sparse array."""
+"""Every pair within a threshold: by a tree, or by scores of every pair."""
 
+import functools
+import math
 import numbers
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pairspec.arrays import Array
-from pairspec.engine import blocks, results, threads
-from pairspec.engine.blocks import Block
-from pairspec.engine.job import Job
-from pairspec.engine.kernel import Kernel, KernelFactory, Use
-from pairspec.engine.shortlist import Shortlist, by_row, decide
-from pairspec.engine.trees import ROWS_A_TASK, Tree
+from pairspec.arrays import Array, Dtype
+from pairspec.engine import blocks, memory, threads, trees
+from pairspec.engine.graphs import WAYS_OUT, Graph
+from pairspec.engine.kernel import Use
+from pairspec.engine.parts import Part, Parts
+from pairspec.engine.selection import Candidates, by_row
+from pairspec.engine.shortlist import Decide, Shortlist, decider
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -26,74 +27,126 @@ def require_threshold(threshold: object, lowest: float, name: str = "threshold")
         raise ValueError(f"{name} must be at least {lowest}, not {threshold}")
 
 
-def within(job: Job, kernel_for: KernelFactory, threshold: float) -> "csr_array":
-    from scipy.sparse import csr_array
-
-    n, m = job.shape
-    if not n or not m:
-        job.require_finite()
-        return csr_array((n, m), dtype=job.dtype)
-    direct = kernel_for(job, Use.PAIRS)
+def within(parts: Parts, threshold: float) -> "csr_array":
+    request = parts.request
+    graph = Graph(request.shape, request.dtype)
+    if not all(request.shape):
+        parts.require_valid()
+        return graph.finish()
     with np.errstate(all="ignore"):
-        _expect_room(direct, threshold)
-    if tree := Tree.for_within(direct, threshold):
-        workers = job.workers
-        tasks = [(rows, slice(0, m)) for rows in blocks.spans(0, n, ROWS_A_TASK, workers)]
+        _expect_room(parts, threshold, graph.bytes_a_pair)
+    decide = functools.cache(parts.decider)
+
+    def add(rows: slice, i: Array, j: Array) -> None:
+        i, j, values = _those_within(threshold, request.dtype, decide(), i, j, rows.start)
+        graph.add(rows.start, 0, np.bincount(i, minlength=rows.stop - rows.start), j, values)
+
+    def in_part(part: Part) -> None:
+        job, supplier = part.job, parts.supplier
+        own = decider(supplier.kernel(job, Use.PAIRS))
+        shortlist = Shortlist.of(job, supplier.kernel, supplier.takes_other_values)
+        corner = part.rows.start, part.columns.start
+        _by_scores(parts, shortlist, own, threshold, graph, corner, job.progress)
+
+    if trees.within(parts, threshold, add):
+        return graph.finish()
+    graph = Graph(request.shape, request.dtype)
+    if compact := parts.compact_shortlist():
+        _by_scores(parts, compact, decide(), threshold, graph, (0, 0), request.progress)
     else:
-        shortlist = Shortlist(job, kernel_for)
-        tasks, workers, entries = shortlist.tasks(tallest=2**15)
-    index_dtype = np.int32 if m < 2**31 else np.int64
-
-    def candidates(rows: slice, columns: slice) -> Iterator[tuple[Array, Array]]:
-        if tree:
-            yield tree.within(rows, threshold)
-            return
-        cutoff = shortlist.cutoff_for_distance(rows, threshold)
-        for part in blocks.spans(columns.start, columns.stop, max(1, entries // len(cutoff))):
-            i, j = shortlist.candidates(shortlist.scores(rows, part), cutoff)
-            yield i, j + part.start
-
-    def work(block: Block) -> list[Array]:
-        rows, kept = block[0], []
-        height = rows.stop - rows.start
-        for i, j in candidates(*block):
-            exact = decide(direct, i + rows.start, j) if len(i) else np.empty(0)
-            values = exact.astype(job.dtype, copy=False)
-            # A threshold may have been taken from an exact distance or from a float32 result.
-            keep = np.minimum(exact, values) <= threshold
-            kept.append((i[keep].astype(np.uint16), j[keep].astype(index_dtype), values[keep]))
-        i, j, values = by_row(kept, height)
-        return [np.bincount(i, minlength=height), j, values]
-
-    counts, columns, values = _concatenate(threads.run(work, tasks, workers, job.progress))
-    if len(counts) > n:  # The rows were split along y, so their pieces must be brought together.
-        owners = np.concatenate([np.arange(rows.start, rows.stop) for rows, _ in tasks])
-        i = np.repeat(owners, counts)
-        order = np.argsort(i, kind="stable")
-        counts, columns, values = np.bincount(i, minlength=n), columns[order], values[order]
-    starts = np.concatenate([[0], np.cumsum(counts)])
-    starts = starts.astype(index_dtype if len(values) < 2**31 else np.int64)
-    return csr_array((values, columns, starts), shape=(n, m))
+        parts.each(in_part)
+    return graph.finish()
 
 
-def _expect_room(direct: Kernel, threshold: float) -> None:
-    """Judge from a sample whether the pairs within the threshold can fit in memory."""
-    n, m = direct.job.shape
-    if 24 * n * m >= results.SURELY_FITS and direct.cost < 1e5:
-        i, j = np.random.default_rng(0).integers([[n], [m]], size=(2, 1024))
-        hits = np.count_nonzero(decide(direct, i, j) <= threshold)
-        if hits >= 16:
-            pairs = n * m * hits / len(i)
-            what = f"holding the about {pairs:.1e} pairs within the threshold {threshold}"
-            results.require_room(12 * pairs, what, "Lower it, or take x in parts.")
+def _those_within(
+    threshold: float, dtype: Dtype, decide: Decide, i: Array, j: Array, top: int
+) -> Candidates:
+    """Of the pairs (x[top + i], y[j]), with their distances in the result's dtype."""
+    exact = decide(i + top, j) if len(i) else np.empty(0)
+    values = exact.astype(dtype, copy=False)
+    # A threshold may have been taken from an exact distance or from a float32 result.
+    return Candidates(i, j, values).take(np.minimum(exact, values) <= threshold)
 
 
-def _concatenate(parts: list[list[Array]]) -> list[Array]:
-    """Each kind of array, grown in place as the parts are let go, so as not to hold both."""
-    parts.reverse()
-    wholes = [np.empty(0, array.dtype) for array in parts[0]]
-    while parts:
-        for whole, array in zip(wholes, parts.pop(), strict=True):
-            whole.resize(len(whole) + len(array), refcheck=False)
-            whole[len(whole) - len(array) :] = array
-    return wholes
+def _by_scores(
+    parts: Parts,
+    shortlist: Shortlist,
+    decide: Decide,
+    threshold: float,
+    graph: Graph,
+    corner: tuple[int, int],
+    progress: bool,
+) -> None:
+    """`corner` is where the shortlist's first pair lies in the graph."""
+    most_pairs = max(2**12, shortlist.entries // 2)
+    pairs_a_row = 0.0
+    """As last seen by any thread. It sets the height of the next strip."""
+
+    def in_block(rows: slice, columns: slice, top: int, cutoffs: Array) -> Candidates:
+        scores, starts = shortlist.scores(rows, columns), np.zeros(rows.stop - rows.start, np.intp)
+        own = cutoffs[rows.start - top : rows.stop - top]
+        i, j, _ = parts.supplier.selection.filter(scores, own, starts, scores.shape[1])
+        i += rows.start - top
+        j += columns.start
+        return _those_within(threshold, parts.request.dtype, decide, i, j, top)
+
+    def add(rows: slice, left: int, kept: list[Candidates]) -> None:
+        pairs, height = Candidates.joined(kept), rows.stop - rows.start
+        kept.clear()
+        order = by_row(pairs.i, height)
+        columns, values = pairs.j[order] + corner[1], pairs.scores[order]
+        counts = np.bincount(pairs.i, minlength=height)
+        graph.add(corner[0] + rows.start, corner[1] + left, counts, columns, values)
+
+    def in_strip(rows: slice, columns: slice) -> bool:
+        """Gives up if several rows have too many pairs to hold."""
+        nonlocal pairs_a_row
+        cutoffs, height = (
+            shortlist.margin.cutoff_for_distance(rows, threshold),
+            rows.stop - rows.start,
+        )
+        kept, count = [], 0
+        for r, c in shortlist.blocks_of(rows, columns):
+            kept.append(in_block(r, c, rows.start, cutoffs))
+            count += len(kept[-1].i)
+            if height == 1:
+                add(rows, c.start, kept)
+            elif count > most_pairs and (r.stop, c.stop) != (rows.stop, columns.stop):
+                pairs_a_row = (
+                    count / height * (columns.stop - columns.start) / (c.stop - columns.start)
+                )
+                return False
+        if kept:
+            add(rows, columns.start, kept)
+        pairs_a_row = count / height
+        return True
+
+    def work(task: blocks.Block) -> None:
+        top, stop, tallest = task[0].start, task[0].stop, shortlist.shape[0]
+        while top < stop:
+            height = max(1, min(tallest, stop - top, int(0.7 * most_pairs / (pairs_a_row + 1e-9))))
+            if in_strip(slice(top, top + height), task[1]):
+                top, tallest = top + height, 2 * height
+            else:
+                tallest = height // 2
+
+    threads.run(work, shortlist.tasks(tallest=2**15), shortlist.workers, progress)
+
+
+def _expect_room(parts: Parts, threshold: float, bytes_a_pair: int) -> None:
+    """Refuse at once if a sample shows that the result cannot fit. `Graph` catches the rest."""
+    request, (n, m) = parts.request, parts.request.shape
+    if bytes_a_pair * n * m < memory.SURELY_FITS:
+        return
+    # So many that a result which just fills the memory would have 32 pairs among them.
+    size = math.ceil(32 * bytes_a_pair * n * m / max(memory.available(), 1))
+    if size <= 32 or not request.record.form.is_tabular:
+        return
+    size, hits, rng = min(size + 256, n + m), 0, np.random.default_rng(0)
+    decide = parts.decider()
+    for at in blocks.spans(0, size, 2**16):
+        i, j = rng.integers([[n], [m]], size=(2, at.stop - at.start))
+        hits += int(np.count_nonzero(decide(i, j) <= threshold))
+    at_least = n * m * (hits - 5 * math.sqrt(hits)) / size
+    what = f"holding the {at_least:.1e} or more pairs within the threshold {threshold}"
+    memory.require_room(bytes_a_pair * at_least, what, WAYS_OUT)

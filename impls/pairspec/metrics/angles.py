@@ -1,10 +1,12 @@
 """Cosine, and correlation, which is the cosine distance of rows less their means."""
 
-from typing import cast
+import functools
+from typing import Any, cast
 
 import numpy as np
 
-from pairspec.arrays import Array
+from pairspec.arrays import CACHE_ELEMENTS, Array
+from pairspec.metrics import overlaps, ties
 from pairspec.metrics.arithmetic import (
     Weights,
     are_moderate,
@@ -12,17 +14,17 @@ from pairspec.metrics.arithmetic import (
     dot,
     in_units_of_the_largest,
     normalised,
+    of_pairs,
     times_power_of_two,
 )
 from pairspec.metrics.norms import sqeuclidean
-from pairspec.metrics.record import CACHE_ELEMENTS, Record
+from pairspec.metrics.overlaps import SMALL_COSINE
+from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.rows.forms import EXACT_NUMBERS, FLOATS
 from pairspec.rows.numbers import is_wide, narrow
 from pairspec.rows.prepared import Rows
 from pairspec_reference.catalogue import METRICS
-
-SMALL_COSINE = 1 / 64
-"""Below this, 1 − cos has lost too many digits to rank near-duplicates."""
+from pairspec_reference.formats import EXACT_INTEGERS
 
 
 def ceiling(x: Rows, y: Rows) -> float:
@@ -46,23 +48,40 @@ def unit_rows(rows: Array, w: Weights = None) -> Array:
     return cast(Array, rows)
 
 
+def from_ratios(cos_squared: Any, sin_squared: Any) -> tuple[Any, Any]:
+    """The distance for an acute angle and for an obtuse one. It takes arrays or vectors.
+
+    On small integers each ratio is rounded once, so that equal angles get equal distances.
+    """
+    one_plus_cos = 1 + np.sqrt(np.minimum(cos_squared, 1))
+    return sin_squared / one_plus_cos, one_plus_cos
+
+
 def cosine(a: Array, b: Array, w: Weights = None) -> Array:
     """For listed pairs only."""
     aa, bb, ab = dot(a, a, w), dot(b, b, w), dot(a, b, w)
     inside = (np.minimum(aa, bb) > 2.0**-400) & (np.maximum(aa, bb) < 2.0**400)
     outside = ~(inside & are_moderate(w))
     if outside.any():
-        u, v = (np.nan_to_num(unit_rows(rows[outside], w)) for rows in (a, b))
+        u, v = (np.nan_to_num(unit_rows(rows[outside], of_pairs(outside, w))) for rows in (a, b))
         aa[outside], bb[outside], ab[outside] = dot(u, u), dot(v, v), dot(u, v)
-    # Written with the ratios cos² and sin², whose two sides are exact on small integers.
-    both, shared = aa.astype(np.longdouble) * bb, ab.astype(np.longdouble) ** 2
-    cos = np.sqrt(np.minimum(shared / both, 1))
-    result = np.where(ab > 0, (both - shared) / both / (1 + cos), 1 + cos).astype(float)
+    both, shared = aa * bb, ab * ab
+    cos_squared, sin_squared = shared / both, (both - shared) / both
+    if (is_long := both >= EXACT_INTEGERS).any():  # Python's integers keep those products exact.
+        sums = np.stack([aa, bb, ab])
+        is_long &= ((np.rint(sums) == sums) & (np.abs(sums) < EXACT_INTEGERS)).all(0)
+        of_a, of_b, of_both = sums[:, is_long].astype(np.int64).astype(object)
+        cos_squared[is_long] = of_both**2 / (of_a * of_b)
+        sin_squared[is_long] = (of_a * of_b - of_both**2) / (of_a * of_b)
+    result = np.where(ab > 0, *from_ratios(cos_squared, sin_squared))
     small = np.flatnonzero(result < SMALL_COSINE)
-    if w is None or are_small_integers(w, w):
-        small = small[~(are_small_integers(a[small], b[small]) & (both[small] < 2**53))]
-    if len(small):
-        result[small] = sqeuclidean(unit_rows(a[small], w), unit_rows(b[small], w)) / 2
+    is_exact = are_small_integers(a[small], b[small]) & ~outside[small]
+    is_exact &= (both[small] < EXACT_INTEGERS) | is_long[small]
+    if w is not None:
+        is_exact &= (np.rint(of_pairs(small, w)) == of_pairs(small, w)).all(-1)
+    if len(small := small[~is_exact]):
+        u, v = (unit_rows(rows[small], of_pairs(small, w)) for rows in (a, b))
+        result[small] = sqeuclidean(u, v) / 2
     return np.where(both > 0, result, aa + bb > 0)
 
 
@@ -86,13 +105,17 @@ def _less(rows: Array, pivots: Array, has_moderate_weights: bool = True) -> Arra
 def centred(rows: Array, w: Weights = None) -> Array:
     """A positive multiple of each row less its mean. Small integers stay integers."""
     rows = np.asarray(rows, complex if is_wide(rows) else float)
-    pivot = 0 if w is None else w.argmax()
-    shifted = _less(rows, rows[..., pivot, None], are_moderate(w))
+    if w is not None and w.ndim == 2:
+        pivots = np.take_along_axis(rows, w.argmax(-1, keepdims=True), -1)
+        rows = np.where(w > 0, rows, pivots)
+    else:
+        pivots = rows[..., 0 if w is None else w.argmax(), None]
+    shifted = _less(rows, pivots, are_moderate(w))
     if w is None:
         w = np.ones(rows.shape[-1])
     elif not are_moderate(w):
         w = normalised(w)
-    return cast(Array, w.sum() * shifted - dot(shifted, w)[..., None])
+    return cast(Array, w.sum(-1, keepdims=True) * shifted - dot(shifted, w)[..., None])
 
 
 def centred_where(shared: Array, rows: Array) -> Array:
@@ -118,6 +141,22 @@ def correlation(a: Array, b: Array, w: Weights = None) -> Array:
     return cosine(centred(a, w), centred(b, w), w)
 
 
-COSINE = Record(METRICS["cosine"], FLOATS, cosine, tie_formula=cosine)
-CORRELATION = Record(METRICS["correlation"], EXACT_NUMBERS, correlation, tie_formula=correlation)
+COSINE = Record(
+    METRICS["cosine"],
+    FLOATS,
+    cosine,
+    on_sparse_rows=OnSparseRows.by(overlaps.COSINE),
+    tie_formula=cosine,
+    next_nearer=functools.partial(ties.of_angle, False),
+    directions=lambda values, params: directions(values, params["w"], False),
+)
+CORRELATION = Record(
+    METRICS["correlation"],
+    EXACT_NUMBERS,
+    correlation,
+    on_sparse_rows=OnSparseRows.by(overlaps.CORRELATION, counts_shared_zeros=True),
+    tie_formula=correlation,
+    next_nearer=functools.partial(ties.of_angle, True),
+    directions=lambda values, params: directions(values, params["w"], True),
+)
 RECORDS = (COSINE, CORRELATION)

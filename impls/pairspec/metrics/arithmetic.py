@@ -9,7 +9,10 @@ from pairspec.metrics.record import Formula
 from pairspec.rows.numbers import is_wide, narrow
 
 Weights = Array | None
-"""Positive, since columns of weight 0 are gone by now. None stands for 1 on every column."""
+"""None stands for 1 on every column. They are positive, since columns of weight 0 are gone by now.
+
+Only pairs of sparse rows have a row of weights each, with 0 on any column that is mere padding.
+"""
 
 
 def dot(a: Array, b: Array, w: Weights = None) -> Array:
@@ -29,15 +32,23 @@ def where_rows(chosen: Array, a: Array, b: Array) -> tuple[Array, Array]:
     return a[chosen], b[chosen]
 
 
+def of_pairs(chosen: Any, values: Any) -> Any:
+    """A parameter for some of the pairs. It changes only if each pair has its own."""
+    return values[chosen] if np.ndim(values) == 2 else values
+
+
 def are_moderate(w: Weights, exponent: int = 200) -> bool:
     """Whether the weights lie within so many powers of two of 1."""
-    return w is None or bool(2.0**-exponent <= w.min() and w.max() <= 2.0**exponent)
+    if w is None:
+        return True
+    lightest = w.min(initial=1, where=w > 0) if w.ndim == 2 else w.min()
+    return bool(2.0**-exponent <= lightest and w.max() <= 2.0**exponent)
 
 
 def normalised(w: Array) -> Array:
     """The weights times the power of two that brings the largest to between 1 and 2."""
     with np.errstate(under="ignore"):
-        return cast(Array, np.ldexp(w, 1 - np.frexp(w.max())[1]))
+        return cast(Array, np.ldexp(w, 1 - np.frexp(w.max(-1, keepdims=True))[1]))
 
 
 def in_units_of_the_largest(mantissas: Array, exponents: Array) -> tuple[Array, Array]:
@@ -57,6 +68,7 @@ def times_power_of_two(values: Array, exponents: Any) -> Array:
 
 def are_small_integers(a: Array, b: Array) -> Array:
     def small(rows: Array) -> Any:
+        rows = narrow(rows)
         return ~(np.abs(rows - np.rint(rows).clip(-4096, 4096)) > 0)  # Or missing.
 
     return cast(Array, (small(a) & small(b)).all(-1))
@@ -69,7 +81,8 @@ def in_long_doubles(formula: Formula) -> Formula:
         result = formula(a, b, **params)
         if not is_wide(a) and (whole := are_small_integers(a, b)).any():
             long_a, long_b = a[whole].astype(np.longdouble), b[whole].astype(np.longdouble)
-            result[whole] = formula(long_a, long_b, **params)
+            theirs = {name: of_pairs(whole, value) for name, value in params.items()}
+            result[whole] = formula(long_a, long_b, **theirs)
         return result
 
     return extended

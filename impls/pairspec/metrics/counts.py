@@ -7,19 +7,22 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from pairspec.arrays import Array
+from pairspec.metrics import overlaps, ties
 from pairspec.metrics.arithmetic import Weights, are_moderate, dot, normalised
-from pairspec.metrics.record import Record
+from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.metrics.unbounded import Unbounded
 from pairspec.rows.forms import SETS
 from pairspec.rows.labels import LABELS
+from pairspec.rows.prepared import Rows
 from pairspec_reference.catalogue import METRICS
+from pairspec_reference.parameters import Params
 
 
 def hamming(a: Array, b: Array, w: Weights = None) -> Array:
     if w is None:
         return cast(Array, (a != b).sum(-1, np.min_scalar_type(a.shape[-1])) / a.shape[-1])
     w = normalised(w)
-    return cast(Array, np.minimum(dot(a != b, w) / w.sum(), 1))
+    return cast(Array, np.minimum(dot(a != b, w) / w.sum(-1), 1))
 
 
 class Counts(NamedTuple):
@@ -66,7 +69,37 @@ def _on_sets(ratio: Ratio, a: Array, b: Array, w: Weights = None) -> Array:
     return cast(Array, np.fmax(above / below, 0))
 
 
-RECORDS = (
-    Record(METRICS["hamming"], LABELS, hamming),
-    *(Record(METRICS[name], SETS, functools.partial(_on_sets, r)) for name, r in RATIOS.items()),
+def _next_share(kth: Array, rows: slice, x: Rows, y: Rows, params: Params) -> Array:
+    return kth - 0.5 / x.most_terms(y) if params["w"] is None else kth
+
+
+def _record_on_sets(name: str, ratio: Ratio) -> Record:
+    def of_counts(*counts: Any) -> tuple[Any, Any]:
+        return ratio(Counts(*counts))
+
+    def next_nearer(kth: Array, rows: slice, x: Rows, y: Rows, params: Params) -> Array:
+        if params["w"] is not None:
+            return kth
+        ours, theirs = x.most_members(), y.most_members()
+        return ties.of_ratio(of_counts(ours, ours, theirs, x.most_terms(y))[1] + 1.0, kth)
+
+    plain, weighted = (overlaps.on_sets(name, of_counts, weighted) for weighted in (False, True))
+    on_sparse_rows = OnSparseRows(
+        lambda params, weight: (plain if params["w"] is None else weighted, weight),
+        counts_shared_zeros=of_counts(1, 1, 1, 0) != of_counts(1, 1, 1, 1),
+    )
+    formula = functools.partial(_on_sets, ratio)
+    return Record(
+        METRICS[name], SETS, formula, on_sparse_rows=on_sparse_rows, next_nearer=next_nearer
+    )
+
+
+HAMMING = Record(
+    METRICS["hamming"],
+    LABELS,
+    hamming,
+    on_sparse_rows=OnSparseRows.by(overlaps.HAMMING, counts_shared_zeros=True),
+    next_nearer=_next_share,
 )
+ON_SETS = {name: _record_on_sets(name, ratio) for name, ratio in RATIOS.items()}
+RECORDS = (HAMMING, *ON_SETS.values())

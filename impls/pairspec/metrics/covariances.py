@@ -8,7 +8,7 @@ from pairspec.arrays import Array
 from pairspec.metrics import estimates
 from pairspec.metrics.arithmetic import are_moderate, dot
 from pairspec.metrics.norms import EUCLIDEAN
-from pairspec.metrics.record import Record
+from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.metrics.unbounded import Unbounded, is_well_inside, repaired
 from pairspec.rows.forms import EXACT_NUMBERS
 from pairspec.rows.numbers import narrow
@@ -37,7 +37,7 @@ def mahalanobis(a: Array, b: Array, VI: Array) -> Array:
 
     z = np.ascontiguousarray(narrow(a - b))
     total = dot((z.reshape(-1, len(VI)) @ (VI + VI.T)).reshape(z.shape), z) / 2
-    return repaired(np.sqrt(np.abs(total)), is_well_inside(total), a, b, at_any_scale)
+    return repaired(np.sqrt(np.abs(total)), is_well_inside(total), at_any_scale, a, b)
 
 
 def _largest_sizes(x: Rows, y: Rows, params: Params) -> Array:
@@ -63,6 +63,7 @@ RECORDS = (
         seuclidean,
         simpler=_weighted_euclidean,
         estimate=estimates.variances,
+        on_sparse_rows=OnSparseRows(),
     ),
     Record(
         METRICS["mahalanobis"],

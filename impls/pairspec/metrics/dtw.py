@@ -116,9 +116,9 @@ def _require_paths(x: SeriesRows, y: SeriesRows, i: Array, j: Array, params: Par
         if len(cut_off):
             a, b = i[cut_off.min()], j[cut_off.min()]
             raise NoPathError(
-                f"no warping path joins series {a} of {x.table.argument} (length {n}) and series "
-                f"{b} of {y.table.argument} (length {y.lengths[b]}) with {window=} and {slope=}; "
-                "allow a steeper slope"
+                f"no warping path joins series {x.table.number_of_row(a)} of {x.table.argument} "
+                f"(length {n}) and series {y.table.number_of_row(b)} of {y.table.argument} "
+                f"(length {y.lengths[b]}) with {window=} and {slope=}; allow a steeper slope"
             )
 
 

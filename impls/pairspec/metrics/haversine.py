@@ -39,7 +39,7 @@ def _on_the_unit_sphere(params: Params) -> Embedding:
     def chord(distance: float) -> float:
         return 2 * math.sin(min(distance / params["radius"], math.pi) / 2)
 
-    return Embedding(2, lambda rows: unit_vectors(rows, params), chord, error=2e-14)
+    return Embedding(2, lambda rows: unit_vectors(rows, params), chord, error=2e-14, extra_cost=1)
 
 
 RECORDS = (

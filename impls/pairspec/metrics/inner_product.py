@@ -4,9 +4,10 @@ from typing import cast
 
 import numpy as np
 
-from pairspec.arrays import FLOAT32, FLOAT64, Array
+from pairspec.arrays import Array
+from pairspec.metrics import overlaps, ties
 from pairspec.metrics.arithmetic import dot, in_units_of_the_largest, times_power_of_two, where_rows
-from pairspec.metrics.record import Record
+from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.rows.forms import FLOATS
 from pairspec.rows.prepared import Rows
 from pairspec_reference.catalogue import METRICS
@@ -26,9 +27,7 @@ def negative_inner_product(a: Array, b: Array) -> Array:
 
 def _norms(rows: Rows) -> Array:
     """At least each row's length, even if its squares underflow."""
-    values = rows.contiguous(FLOAT32 if rows.table.is_single_precision else FLOAT64)
-    lost = values.shape[1] * float(np.finfo(values.dtype).tiny)
-    return cast(Array, np.sqrt(dot(values, values).astype(float) + lost))
+    return np.sqrt(ties.squared_lengths(rows) + rows.most_members() * 2.0**-1022)
 
 
 def _largest_sizes(x: Rows, y: Rows, params: Params) -> Array:
@@ -37,6 +36,11 @@ def _largest_sizes(x: Rows, y: Rows, params: Params) -> Array:
 
 
 NEGATIVE_INNER_PRODUCT = Record(
-    METRICS["negative_inner_product"], FLOATS, negative_inner_product, largest_sizes=_largest_sizes
+    METRICS["negative_inner_product"],
+    FLOATS,
+    negative_inner_product,
+    on_sparse_rows=OnSparseRows.by(overlaps.PRODUCTS),
+    next_nearer=ties.of_inner_product,
+    largest_sizes=_largest_sizes,
 )
 RECORDS = (NEGATIVE_INNER_PRODUCT,)

@@ -6,8 +6,9 @@ from typing import cast
 import numpy as np
 
 from pairspec.arrays import Array
+from pairspec.metrics import overlaps
 from pairspec.metrics.arithmetic import dot, in_long_doubles
-from pairspec.metrics.record import Record
+from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.rows.abundances import DISTRIBUTIONS
 from pairspec_reference.catalogue import METRICS
 
@@ -39,5 +40,13 @@ def jensenshannon(a: Array, b: Array, base: float | None) -> Array:
 
 
 RECORDS = (
-    Record(_METRIC, DISTRIBUTIONS, jensenshannon, tie_formula=in_long_doubles(jensenshannon)),
+    Record(
+        _METRIC,
+        DISTRIBUTIONS,
+        jensenshannon,
+        on_sparse_rows=OnSparseRows(
+            lambda params, weight: (overlaps.JENSEN_SHANNON, ceiling(params["base"]))
+        ),
+        tie_formula=in_long_doubles(jensenshannon),
+    ),
 )

@@ -9,7 +9,7 @@ import numpy as np
 from pairspec.arrays import Array
 from pairspec.metrics import angles, estimates
 from pairspec.metrics.arithmetic import Weights, dot, gaps, where_rows
-from pairspec.metrics.record import Record
+from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.metrics.scaling import with_rescaling
 from pairspec.metrics.unbounded import Unbounded, is_well_inside, repaired
 from pairspec.rows.missing import WITH_GAPS
@@ -22,9 +22,11 @@ def _count(shared: Array) -> Array:
     return cast(Array, shared.sum(-1, np.min_scalar_type(shared.shape[-1])))
 
 
-def nan_euclidean(a: Array, b: Array) -> Array:
+def nan_euclidean(a: Array, b: Array, w: Weights = None) -> Array:
+    """`w` is for sparse rows: how many columns each stands for, which is 1 but for zeros."""
     sizes = gaps(a, b)
-    counts, columns = _count(sizes == sizes), sizes.shape[-1]
+    counts = _count(sizes == sizes) if w is None else dot(sizes == sizes, w)
+    columns = sizes.shape[-1] if w is None else w[0].sum()
     np.fmax(sizes, 0, out=sizes)
 
     def at_scale(where: Any, scale: float) -> Array:
@@ -34,8 +36,13 @@ def nan_euclidean(a: Array, b: Array) -> Array:
     return np.where(counts > 0, with_rescaling(at_scale), np.inf)
 
 
-def nan_correlation(a: Array, b: Array, min_shared: int | None) -> Array:
+def nan_correlation(a: Array, b: Array, min_shared: int | None, w: Weights = None) -> Array:
+    """`w` is as for `nan_euclidean`."""
     shared = (a == a) & (b == b)
+    if w is not None:
+        enough = dot(shared, w) >= fewest_to_correlate(int(w[0].sum()), min_shared)
+        values = angles.correlation(np.where(shared, a, 0), np.where(shared, b, 0), w * shared)
+        return np.where(enough, values, np.inf)
     enough = np.count_nonzero(shared, axis=-1) >= fewest_to_correlate(a.shape[-1], min_shared)
     result = np.full(enough.shape, np.inf)
     if enough.any():
@@ -76,9 +83,9 @@ def from_moments(
 
 
 def gower(a: Array, b: Array, ranges: Array, w: Weights = None) -> Array:
-    weights = np.ones(len(ranges)) if w is None else w
+    weights = np.ones(ranges.shape) if w is None else w
 
-    def at_any_scale(a: Array, b: Array) -> Unbounded:
+    def at_any_scale(a: Array, b: Array, ranges: Array, weights: Array) -> Unbounded:
         sizes = gaps(a, b)
         terms = Unbounded.of(np.fmax(sizes, 0)) / Unbounded.of(ranges)
         terms = terms.where(~(sizes > ranges), 1)
@@ -90,12 +97,19 @@ def gower(a: Array, b: Array, ranges: Array, w: Weights = None) -> Array:
     terms = np.divide(sizes, ranges, out=sizes)
     apart = dot(np.minimum(np.fmax(terms, 0, out=terms), 1, out=terms), weights)
     trusted = is_well_inside(apart, w) & (present < np.inf)
-    result = repaired(apart / present, trusted, a, b, at_any_scale)
+    result = repaired(apart / present, trusted, at_any_scale, a, b, ranges, weights)
     return np.where(present > 0, np.minimum(result, 1), np.inf)
 
 
+_SPARSE = OnSparseRows(counts_shared_zeros=True)
 RECORDS = (
-    Record(METRICS["nan_euclidean"], WITH_GAPS, nan_euclidean),
-    Record(METRICS["nan_correlation"], WITH_GAPS, nan_correlation, tie_formula=nan_correlation),
-    Record(METRICS["gower"], MIXED, gower, estimate=estimates.ranges),
+    Record(METRICS["nan_euclidean"], WITH_GAPS, nan_euclidean, on_sparse_rows=_SPARSE),
+    Record(
+        METRICS["nan_correlation"],
+        WITH_GAPS,
+        nan_correlation,
+        on_sparse_rows=_SPARSE,
+        tie_formula=nan_correlation,
+    ),
+    Record(METRICS["gower"], MIXED, gower, estimate=estimates.ranges, on_sparse_rows=_SPARSE),
 )

@@ -6,16 +6,18 @@ from typing import Any, cast
 import numpy as np
 
 from pairspec.arrays import Array
+from pairspec.metrics import overlaps, ties
 from pairspec.metrics.arithmetic import (
     Weights,
     dot,
     gaps,
     in_long_doubles,
     in_units_of_the_largest,
+    of_pairs,
     times_power_of_two,
     where_rows,
 )
-from pairspec.metrics.record import Embedding, Record
+from pairspec.metrics.record import Embedding, NextNearer, OnSparseRows, Record
 from pairspec.metrics.scaling import with_rescaling
 from pairspec.rows.forms import EXACT_NUMBERS
 from pairspec.rows.numbers import narrow
@@ -100,7 +102,7 @@ def _rescaled_where_needed(
     """A weighted norm or its square, recomputed where the plain total may have left the range."""
     outside = ~((total > 2.0**-900 * max(1.0, w.max())) & (total < 2.0**900))
     if outside.any():
-        mantissa, exponent = _norm_at_any_scale(*where_rows(outside, a, b), p, w)
+        mantissa, exponent = _norm_at_any_scale(*where_rows(outside, a, b), p, of_pairs(outside, w))
         result[outside] = times_power_of_two(mantissa**power, exponent * power)
     return result
 
@@ -134,11 +136,16 @@ def _embedding(p: float, w: Weights, squared: bool = False) -> Embedding | None:
     """A tree cannot prune below p = 1, and its powers could overflow far above."""
     if not (1 <= p <= 8 or p == math.inf):
         return None
-    radius = math.sqrt if squared else float
+    radius, cost = math.sqrt if squared else float, 0 if p in (1, 2, math.inf) else 2
     if w is None:
-        return Embedding(p, lambda rows: rows.contiguous(float), radius)
+        return Embedding(p, lambda rows: rows.contiguous(float), radius, 0, cost)
     # Each coordinate of both points is rounded once.
-    return Embedding(p, lambda rows: rows.values * w ** (1 / p), radius, len(w) * 2.0**-51)
+    return Embedding(p, lambda rows: rows.values * w ** (1 / p), radius, len(w) * 2.0**-51, cost)
+
+
+def _in_whole_powers(p: float | None = None) -> NextNearer:
+    """For a distance whose p-th power is an integer on integers. By default p is the parameter."""
+    return lambda kth, rows, x, y, params: ties.of_norm(p or params["p"], kth, x, y, params)
 
 
 def _without_weights(params: Params) -> tuple[Record, Params] | None:
@@ -154,19 +161,25 @@ SQEUCLIDEAN = Record(
     METRICS["sqeuclidean"],
     EXACT_NUMBERS,
     sqeuclidean,
+    on_sparse_rows=OnSparseRows.by(overlaps.SQUARES),
+    next_nearer=_in_whole_powers(1),
     embedding=lambda params: _embedding(2, params["w"], squared=True),
 )
 EUCLIDEAN = Record(
     METRICS["euclidean"],
     EXACT_NUMBERS,
     euclidean,
+    on_sparse_rows=OnSparseRows.by(overlaps.ROOT_OF_SQUARES),
     square=SQEUCLIDEAN,
+    next_nearer=_in_whole_powers(2),
     embedding=lambda params: _embedding(2, params["w"]),
 )
 MANHATTAN = Record(
     METRICS["manhattan"],
     EXACT_NUMBERS,
     manhattan,
+    on_sparse_rows=OnSparseRows.by(overlaps.GAPS),
+    next_nearer=_in_whole_powers(1),
     embedding=lambda params: _embedding(1, params["w"]),
 )
 CHEBYSHEV = Record(
@@ -174,6 +187,8 @@ CHEBYSHEV = Record(
     EXACT_NUMBERS,
     chebyshev,
     simpler=_without_weights,
+    on_sparse_rows=OnSparseRows(),
+    next_nearer=_in_whole_powers(1),
     embedding=lambda params: _embedding(math.inf, None),
 )
 MINKOWSKI = Record(
@@ -181,7 +196,9 @@ MINKOWSKI = Record(
     EXACT_NUMBERS,
     minkowski,
     simpler=_named_norm,
+    on_sparse_rows=OnSparseRows(lambda params, weight: (overlaps.POWERS, params["p"])),
     tie_formula=in_long_doubles(minkowski),
+    next_nearer=_in_whole_powers(),
     embedding=lambda params: _embedding(params["p"], params["w"]),
 )
 

@@ -5,10 +5,11 @@ from typing import cast
 import numpy as np
 
 from pairspec.arrays import Array
+from pairspec.metrics import counts, overlaps, ties
 from pairspec.metrics.arithmetic import Weights, dot, gaps, in_long_doubles
-from pairspec.metrics.record import Record
+from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.metrics.unbounded import Unbounded, is_well_inside, repaired
-from pairspec.rows.abundances import ABUNDANCES
+from pairspec.rows.abundances import ABUNDANCES, COUNTS_OR_BITS
 from pairspec.rows.forms import EXACT_NUMBERS
 from pairspec.rows.numbers import narrow
 from pairspec_reference.catalogue import METRICS
@@ -19,7 +20,7 @@ def _total(terms: Array, w: Weights) -> Array:
 
 
 def canberra(a: Array, b: Array, w: Weights = None) -> Array:
-    def at_any_scale(a: Array, b: Array) -> Unbounded:
+    def at_any_scale(a: Array, b: Array, w: Weights) -> Unbounded:
         sizes = abs(Unbounded.of(a)) + abs(Unbounded.of(b))
         return (abs(Unbounded.difference(a, b)) / sizes * (1 if w is None else w)).sum()
 
@@ -29,11 +30,11 @@ def canberra(a: Array, b: Array, w: Weights = None) -> Array:
     trusted = of_a.max(-1) + of_b.max(-1) < np.inf
     if w is not None:
         trusted &= is_well_inside(total, w)
-    return repaired(total, trusted, a, b, at_any_scale)
+    return repaired(total, trusted, at_any_scale, a, b, w)
 
 
 def braycurtis(a: Array, b: Array, w: Weights = None) -> Array:
-    def at_any_scale(a: Array, b: Array) -> Unbounded:
+    def at_any_scale(a: Array, b: Array, w: Weights) -> Unbounded:
         weights = 1 if w is None else w
         apart = (abs(Unbounded.difference(a, b)) * weights).sum()
         return apart / ((Unbounded.of(a) + Unbounded.of(b)) * weights).sum()
@@ -42,7 +43,7 @@ def braycurtis(a: Array, b: Array, w: Weights = None) -> Array:
     trusted = is_well_inside(whole, w)
     if w is not None:
         trusted &= is_well_inside(apart, w)
-    return np.minimum(repaired(apart / whole, trusted, a, b, at_any_scale), 1)
+    return np.minimum(repaired(apart / whole, trusted, at_any_scale, a, b, w), 1)
 
 
 def tanimoto(a: Array, b: Array) -> Array:
@@ -55,11 +56,31 @@ def tanimoto(a: Array, b: Array) -> Array:
     apart = _total(gaps(a, b), None)
     twice_the_union = apart + _total(narrow(a), None) + _total(narrow(b), None)
     result, trusted = 2 * apart / twice_the_union, is_well_inside(twice_the_union)
-    return np.minimum(repaired(result, trusted, a, b, at_any_scale), 1)
+    return np.minimum(repaired(result, trusted, at_any_scale, a, b), 1)
 
 
 RECORDS = (
-    Record(METRICS["canberra"], EXACT_NUMBERS, canberra, tie_formula=in_long_doubles(canberra)),
-    Record(METRICS["braycurtis"], ABUNDANCES, braycurtis),
-    Record(METRICS["tanimoto"], ABUNDANCES, tanimoto),
+    Record(
+        METRICS["canberra"],
+        EXACT_NUMBERS,
+        canberra,
+        on_sparse_rows=OnSparseRows.by(overlaps.CANBERRA),
+        tie_formula=in_long_doubles(canberra),
+        next_nearer=ties.of_canberra,
+    ),
+    Record(
+        METRICS["braycurtis"],
+        ABUNDANCES,
+        braycurtis,
+        on_sparse_rows=OnSparseRows.by(overlaps.BRAY_CURTIS),
+        next_nearer=ties.of_abundances,
+    ),
+    Record(
+        METRICS["tanimoto"],
+        COUNTS_OR_BITS,
+        tanimoto,
+        on_sparse_rows=OnSparseRows.by(overlaps.TANIMOTO),
+        on_bits=counts.ON_SETS["jaccard"],
+        next_nearer=ties.of_abundances,
+    ),
 )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pairspec.arrays import Array
-from pairspec.metrics.arithmetic import gaps, times_power_of_two, where_rows
+from pairspec.metrics.arithmetic import gaps, of_pairs, times_power_of_two, where_rows
 from pairspec.rows.numbers import narrow
 
 _OF_ZERO = -(2**20)
@@ -80,16 +80,22 @@ def is_well_inside(totals: Array, w: Array | None = None) -> Array:
 
 
 def repaired(
-    result: Array, trusted: Array, a: Array, b: Array, again: Callable[[Array, Array], Unbounded]
+    result: Array,
+    trusted: Array,
+    again: Callable[..., Unbounded],
+    a: Array,
+    b: Array,
+    *per_column: Any,
 ) -> Array:
     """A formula's result, with the entries that are not trusted computed again from their rows.
 
-    Equal rows, which are the usual cause, are at 0.
+    `again` gets those rows and their parameters. Equal rows, which are the usual cause, are at 0.
     """
     if not trusted.all():
         a, b = where_rows(~trusted, a, b)
         differ, values = (gaps(a, b) > 0).any(-1), np.zeros(len(a))
         if differ.any():
-            values[differ] = again(a[differ], b[differ]).rounded()
+            theirs = (of_pairs(differ, of_pairs(~trusted, given)) for given in per_column)
+            values[differ] = again(a[differ], b[differ], *theirs).rounded()
         result[~trusted] = values
     return result

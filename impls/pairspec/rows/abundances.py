@@ -1,5 +1,8 @@
 """Abundances, which are never negative, and distributions, which are not all 0 either."""
 
+import numpy as np
+
+from pairspec.arrays import Array
 from pairspec.rows import numbers
 from pairspec.rows.forms import Form
 from pairspec.rows.prepared import Rows
@@ -19,17 +22,26 @@ class AbundancesForm(Form):
         return _without_negatives(super().prepare(table, params))
 
 
+class CountsOrBitsForm(AbundancesForm):
+    takes_bits = True
+
+
 class DistributionsForm(Form):
+    takes_wide_form = False
+
     def prepare(self, table: Table, params: Params) -> Rows:
         rows = _without_negatives(Rows(table, numbers.real_numbers(table, exact=False)))
-        has_members = rows.values.any(1)
+        self.require_members(table, np.asarray(rows.values.any(1)))
+        return rows
+
+    def require_members(self, table: Table, has_members: Array) -> None:
         if not has_members.all():
             raise ValueError(
-                f"{table.argument}, row {has_members.argmin()}: every value is 0, so the row is no "
-                "distribution; drop such rows first"
+                f"{table.argument}, row {table.number_of_row(int(has_members.argmin()))}: every "
+                "value is 0, so the row is no distribution; drop such rows first"
             )
-        return rows
 
 
 ABUNDANCES = AbundancesForm()
+COUNTS_OR_BITS = CountsOrBitsForm()
 DISTRIBUTIONS = DistributionsForm()

@@ -22,6 +22,15 @@ class Form:
     has_fixed_columns = False
     """Whether each column has a fixed meaning, so that unrelated names may meet in any function."""
 
+    takes_wide_form = True
+    """Whether its rows may be in the wide form."""
+
+    takes_bits = False
+    """Whether the rows may be given as `Bits`."""
+
+    copies_values = False
+    """Whether preparing copies even an array that a kernel could read as it is."""
+
     def read(self, data: Any, argument: str, options: Params) -> Table:
         return reader.read_rows(data, argument)
 
@@ -48,18 +57,25 @@ class Form:
         """The working form of one input, in the columns that count."""
         return Rows(table, numbers.real_numbers(table))
 
+    def for_entries(self) -> "Form":
+        """The form of the stored entries of sparse rows, in which no column is special."""
+        return self
+
+    def require_members(self, table: Table, has_members: Array) -> None:
+        """Raise if a row of zeros is not valid, and there is one."""
+
     def align(self, x: Rows, y: Rows) -> tuple[Rows, Rows]:
         """Both, so that a value of x can meet one of y."""
         if x.is_wide == y.is_wide:
             return x, y
-        return _widened(x), _widened(y)
+        return widened(x), widened(y)
 
     def operand(self, values: Array) -> Array:
         """Some rows of the working form, as a formula takes them."""
         return numbers.contiguous(values, complex if numbers.is_wide(values) else float)
 
 
-def _widened(rows: Rows) -> Rows:
+def widened(rows: Rows) -> Rows:
     if rows.is_wide:
         return rows
     return rows.derived("wide", lambda: replace(rows, values=numbers.widen(rows.values)))
@@ -68,12 +84,17 @@ def _widened(rows: Rows) -> Rows:
 class FloatsForm(Form):
     """Numbers that are never subtracted, so that rounding a large integer does no harm."""
 
+    takes_wide_form = False
+
     def prepare(self, table: Table, params: Params) -> Rows:
         return Rows(table, numbers.real_numbers(table, exact=False))
 
 
 class SetsForm(Form):
     """Booleans."""
+
+    takes_wide_form = False
+    takes_bits = True
 
     def prepare(self, table: Table, params: Params) -> Rows:
         values = table.values

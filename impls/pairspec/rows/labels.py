@@ -82,6 +82,9 @@ def _in_dtype(rows: Rows, dtype: Dtype) -> Rows:
 
 
 class LabelsForm(Form):
+    takes_wide_form = False
+    takes_bits = True
+
     def prepare(self, table: Table, params: Params) -> Rows:
         if table.values.dtype.kind not in "biuf" or table.values.itemsize > 8:
             return _numbered(table)

@@ -38,8 +38,16 @@ def _is_quantity(kind: type) -> bool:
     return numbers.is_number(kind) and kind not in (bool, np.bool_)
 
 
-def holds_categories(table: Table, column: int) -> bool:
-    """Whether a column of a `filled` table holds categories rather than numbers."""
+def which_hold_categories(table: Table) -> Array:
+    """For each column of a `filled` table, whether it holds categories rather than numbers."""
+    columns = np.arange(table.values.shape[1])
+    if _holds_objects(table):
+        return np.array([_holds_categories(table, column) for column in columns.tolist()])
+    numbers = columns if table.taken is None else table.taken[0]
+    return np.isin(numbers, table.categorical) | (table.values.dtype == bool)
+
+
+def _holds_categories(table: Table, column: int) -> bool:
     if table.number_of(column) in table.categorical:
         return True
     kinds, place = _kinds(table, column), f"{table.argument}, {table.title_of(column)}"
@@ -100,6 +108,11 @@ class _Mixed(missing.RowsWithGaps):
 
 
 class MixedForm(Form):
+    copies_values = True
+
+    def for_entries(self) -> Form:
+        return missing.WITH_GAPS
+
     def prepare(self, table: Table, params: Params) -> Rows:
         is_category, whole = params["ranges"] == 0, missing.filled(table)
         columns = np.flatnonzero(is_category)

@@ -119,3 +119,18 @@ def _from_objects(table: Table, exact: bool) -> Array:
             )
         wide[at] = complex(integer - low, low)
     return wide
+
+
+def are_immoderate(values: Array) -> Array:
+    """Which are neither 0 nor within 2^±190, inside which a product of a few stays in range."""
+    sizes = np.abs(values)
+    return np.asarray(~(sizes < 2.0**190) | ((sizes < 2.0**-190) & (sizes > 0)))
+
+
+def mixed_bits(words: Array) -> Array:
+    """Integers, each scrambled so that any of its bits reaches all 64."""
+    mixed = words.astype(np.uint64)
+    for _ in range(2):
+        mixed ^= mixed >> np.uint64(32)
+        mixed *= np.uint64(0x9E3779B97F4A7C15)
+    return mixed

@@ -15,6 +15,8 @@ from pairspec_reference.spaces.places import DEGREES, pole
 
 class PlacesForm(Form):
     has_fixed_columns = True
+    takes_wide_form = False
+    copies_values = True
 
     def read(self, data: Any, argument: str, options: Params) -> Table:
         return _checked(super().read(data, argument, options))

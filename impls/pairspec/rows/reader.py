@@ -7,17 +7,24 @@ by `unpack`, so that what holds for an argument also holds for each of its rows.
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from pairspec.arrays import Array
-from pairspec.rows import lossless
+from pairspec.forks import IMPORTING, imported
+from pairspec.rows import bfloats, lossless, sparse
+from pairspec.rows.bits import BitsTable
 from pairspec.rows.names import require_equal
 from pairspec.rows.table import Names, Table
+from pairspec_reference.bits import Bits
 
 _NUMBERS = frozenset(map(np.dtype, "?bBhHiIqQefd"))
 _PLAIN = {list, tuple, range, int, float, bool, str, type(None)}
+_NOT_HERE = (
+    "{} is a {}, but Bits and SciPy's sparse matrices are taken only as a whole x or y, and not as "
+    "series, parameters or the items of a list; join them into one, or make them dense"
+)
 
 
 def is_dask_array(data: object) -> bool:
@@ -58,18 +65,18 @@ def _from_library(data: Any, argument: str) -> Table | Sequence[Any]:
     if isinstance(data, np.ndarray):
         missing = np.ma.getmaskarray(data) if np.ma.is_masked(data) else None
         return Table(argument, np.asarray(data), missing=missing)
-    if hasattr(type(data), "nnz"):
-        raise TypeError(f"{argument} is a sparse matrix; pass {argument}.toarray()")
+    if isinstance(data, Bits) or hasattr(type(data), "nnz"):
+        raise TypeError(_NOT_HERE.format(argument, type(data).__name__))
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(data, torch.Tensor):
         data = data.detach()
         if data.is_floating_point() and data.element_size() < 4 and data.dtype != torch.float16:
             data = data.float()  # NumPy has no bfloat16, and float32 holds all of its values.
     elif not np.isscalar(data):
-        from pairspec.rows import frames  # Only now, since narwhals takes a while to import.
-
-        if (found := frames.read(data, argument)) is not None:
-            return found
+        with IMPORTING:  # Narwhals imports its parts as it needs them.
+            found = imported("pairspec.rows.frames").read(data, argument)
+        if found is not None:
+            return cast(Table | Sequence[Any], found)
     try:
         return unpack(np.asanyarray(data), argument, open_cells=False)
     except (TypeError, RuntimeError) as error:
@@ -161,9 +168,28 @@ def _described(data: object, table: Table) -> str:
     )
 
 
+def _as_stored(data: Any, argument: str) -> Table:
+    if isinstance(data, Bits):
+        return BitsTable.of(data, argument)
+    if not data.shape[-1]:
+        raise ValueError(f"{argument} has no columns")
+    return sparse.read(data.reshape(1, -1) if len(data.shape) == 1 else data, argument)
+
+
 def read_rows(data: Any, argument: str) -> Table:
     """A 2-D table with at least one column."""
-    table = read(data, argument)
+    if type(data) is np.ndarray and data.dtype in _NUMBERS:
+        table = Table(argument, data)
+    elif isinstance(data, Bits) or sparse.is_sparse(data):
+        if len(data.shape) != 2:
+            raise ValueError(
+                f"{argument} must be 2-D, rows by columns, but has shape {data.shape}; for one "
+                "row, select it by a slice, as in rows[:1]"
+            )
+        table = _as_stored(data, argument)
+    else:
+        halves = bfloats.read(data, argument)
+        table = read(data, argument) if halves is None else halves
     shape = table.values.shape
     if shape == (0,):
         raise ValueError(
@@ -184,6 +210,10 @@ def read_rows(data: Any, argument: str) -> Table:
 
 def read_one_row(data: Any, argument: str) -> Table:
     """One vector, or the characters of a string, as a table of one row."""
+    if isinstance(data, Bits) or sparse.is_sparse(data):
+        if data.shape[:-1] not in ((), (1,)):
+            raise ValueError(f"{argument} must be one row, but has shape {data.shape}")
+        return _as_stored(data, argument)
     table = read(list(data) if isinstance(data, str | bytes) else data, argument, open_cells=False)
     if table.values.ndim != 1:
         raise ValueError(f"{argument} must be one 1-D vector, but {_described(data, table)}")

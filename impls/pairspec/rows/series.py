@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from pairspec.arrays import Array
-from pairspec.rows import lossless, names, numbers, reader
+from pairspec.arrays import Array, Selected
+from pairspec.rows import lossless, names, numbers, reader, sparse
 from pairspec.rows.forms import Form
 from pairspec.rows.prepared import Rows
 from pairspec.rows.table import Names, Table
@@ -27,7 +27,27 @@ class SeriesTable(Table):
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def plain(self) -> Array | list[Array]:
+    @property
+    def size(self) -> int:
+        return self.values.size
+
+    def take_rows(self, rows: Selected) -> Self:
+        lengths = self.lengths[rows]
+        starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+        if isinstance(rows, slice):
+            steps: Selected = slice(self.starts[rows.start], self.starts[rows.stop])
+        else:
+            steps = sparse.ranges(self.starts[rows], lengths)[1]
+        return replace(
+            self,
+            values=self.values[steps],
+            missing=None if self.missing is None else self.missing[steps],
+            row_numbers=self._numbers_of(rows),
+            lengths=lengths,
+            starts=starts,
+        )
+
+    def plain(self) -> Any:
         """A (series, time, channels) array, or a list of (time, channels) arrays."""
         steps = np.asanyarray(super().plain())
         longest = self.lengths.max(initial=1)
@@ -40,7 +60,8 @@ class SeriesTable(Table):
 
     def where(self, row: int, column: int) -> str:
         i = int(np.searchsorted(self.starts, row, side="right")) - 1
-        return f"{self.argument}, series {i}, step {row - self.starts[i]}, channel {column}"
+        step = row - self.starts[i]
+        return f"{self.argument}, series {self.number_of_row(i)}, step {step}, channel {column}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +73,13 @@ class SeriesRows(Rows):
         assert isinstance(other, SeriesRows)
         steps = self.lengths.max(initial=0) + other.lengths.max(initial=0)
         return int(steps * self.values.shape[1])
+
+    def hashes(self, rows: Array) -> Array:
+        """Copies are not looked for, since ties cost series no more than other pairs do."""
+        return numbers.mixed_bits(rows)
+
+    def are_copies(self, i: Array, j: Array) -> Array:
+        return np.asarray(i == j)
 
 
 def _channels_first(options: Params) -> bool:

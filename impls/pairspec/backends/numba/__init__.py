@@ -5,8 +5,14 @@ recipe.py    a metric as a step and a finish on those
 loops.py     the two inner loops that run any recipe; drivers.py compiles the outer ones
 plan.py      a recipe with its inputs
 kernels.py   how a kernel chooses plans; then one file for each family of metrics
+backend.py   what else is compiled: sparse.py, and for searches selection.py and scan.py
 """
 
+from dataclasses import replace
+
+from numba import config
+
+from pairspec.backends import numpy
 from pairspec.backends.numba import (
     dtw,
     jensenshannon,
@@ -19,13 +25,11 @@ from pairspec.backends.numba import (
     sets,
     standardised,
 )
+from pairspec.backends.numba.backend import NumbaBackend
 from pairspec.backends.numba.haversine import Haversine
 from pairspec.backends.numba.inner_product import InnerProduct
-from pairspec.backends.numba.kernels import Compiled, Direct
-from pairspec.engine.backend import Backend
-from pairspec.engine.job import Job
-from pairspec.engine.kernel import Kernel, KernelFactory, Use
-from pairspec.engine.small import SmallCall
+from pairspec.backends.numba.kernels import Direct
+from pairspec.engine.kernel import Kernel, KernelFactory
 from pairspec.metrics.counts import RATIOS
 
 KERNELS: dict[str, KernelFactory] = {
@@ -53,9 +57,7 @@ KERNELS: dict[str, KernelFactory] = {
 }
 
 
-def _small_call(job: Job) -> SmallCall | None:
-    kernel = KERNELS[job.metric.name](job, Use.PAIRS)
-    return kernel.small_call() if isinstance(kernel, Compiled) else None
-
-
-BACKEND = Backend("numba", KERNELS, _small_call)
+# Under NUMBA_DISABLE_JIT, Numba would run the kernels as Python, which these cannot be.
+BACKEND = (
+    replace(numpy.BACKEND, name="numba") if config.DISABLE_JIT else NumbaBackend("numba", KERNELS)
+)

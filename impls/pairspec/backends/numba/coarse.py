@@ -10,21 +10,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pairspec.arrays import Array
+from pairspec.arrays import FLOAT32, Array
 from pairspec.backends.numba import processor, rowwise
 from pairspec.backends.numba.kernels import Sampled
-from pairspec.backends.numba.plan import Operand, Plan
+from pairspec.backends.numba.plan import LONG_ROW, Operand, Plan
 from pairspec.backends.numba.recipe import Recipe
 from pairspec.engine.kernel import Use
 
 LENGTH = 30_000
 """Rows are scaled to at most this length, so that no product of two overflows 32 bits."""
 
+FEW = 1 / 256
+"""The share of the rows that may be left out as outliers. Their pairs are computed one by one."""
+
 PRODUCTS = Recipe(
     "coarse products",
     lambda s, a, b, g: (s[0] + a.dot_of_halves(b),),
     lambda s, g: s[0] * g.of_y * g.of_x,
-    exposes_non_finite=True,  # It is only chosen for rows whose norms are finite.
+    exposes_non_finite=True,  # A row whose norm is not finite is left out, and gives NaN.
 )
 SQUARES = replace(
     PRODUCTS,
@@ -35,8 +38,21 @@ _NORM = Recipe("coarse norm", lambda s, a, b, g: (s[0] + b.dot_of_halves(b),))
 
 
 def pays(kernel: Sampled) -> bool:
-    many = min(kernel.job.shape) >= 128 and kernel.shortcut_pays(8)
-    return kernel.use is Use.SCORES and many and processor.VECTOR_BYTES >= 32
+    job = kernel.job
+    many = len(job.y) >= 128 and (job.y_is_kept or len(job.x) >= 128) and kernel.worth_a_sample()
+    fits = 8 <= job.terms <= 4 * LONG_ROW and processor.VECTOR_BYTES >= 32
+    return kernel.use is Use.SCORES and many and fits
+
+
+def without_outliers(sizes: Array) -> float:
+    """The largest, or less if a few lie far above the others. NaN counts as the very largest."""
+    place = len(sizes) - 1 - int(len(sizes) * FEW / 2)
+    usual = np.partition(sizes, place)[place]
+    return float(sizes.max(initial=0, where=sizes <= 1.5 * usual) if usual < np.inf else usual)
+
+
+def are_few_left_out(scales: Array) -> bool:
+    return bool(np.count_nonzero(np.isnan(scales)) <= FEW * len(scales))
 
 
 def rounding_of_sums(terms: int) -> float:
@@ -52,7 +68,7 @@ def compact(rows: Array, row_scales: Any, centre: Array, column_scales: Any, wor
 
 
 class CoarsePlan(NamedTuple):
-    """With the errors that `Kernel` declares for its scores."""
+    """With the errors that `Kernel` declares for its scores, which are float32."""
 
     plan: Plan
     score_error: float
@@ -61,7 +77,7 @@ class CoarsePlan(NamedTuple):
 
 def squared_distances(
     kernel: Sampled,
-    row_scales: tuple[Any, Any],
+    row_scales: tuple[Array, Array],
     centre: Array,
     reach: float,
     factor: float,
@@ -69,30 +85,34 @@ def squared_distances(
 ) -> CoarsePlan | None:
     """`factor` times the weighted squared distances of the rows, each times its scale.
 
-    So scaled, the rows of x and of y must lie within `reach` of the centre. y keeps its compact
-    copy, unless `keep` says that the reach was set by this x.
+    So scaled, the rows of x and of y must lie within `reach` of the centre. One whose scale is NaN
+    is left out. y keeps its compact copy, unless `keep` says that the reach was set by this x.
     """
-    if not 1e-12 < reach < 1e12:
+    if not 1e-12 < reach < 1e12 or not all(map(are_few_left_out, row_scales)):
         return None
     job, zoom = kernel.job, LENGTH / reach
     column_scales = zoom if kernel.per_column is None else zoom * np.sqrt(kernel.per_column)
 
     def operand(rows: Array, scales: Any) -> Operand:
         words = compact(rows, scales, centre, column_scales, job.workers)
-        return Operand(words, rowwise.norms(words, _NORM, job.dtype, job.workers))
+        norms = rowwise.norms(words, _NORM, FLOAT32, job.workers)
+        norms[np.isnan(scales)] = np.nan
+        return Operand(words, norms)
 
     x, y = job.contiguous(kernel.word)
-    of_x, of_y = (np.broadcast_to(s, len(rows)) for s, rows in zip(row_scales, (x, y), strict=True))
+    of_x, of_y = row_scales
     plan = Plan(SQUARES, x, y, factor / zoom**2)
     # Each coordinate of both rows moves by at most ½; then come a few roundings of the norms.
     root_error = 1.01 * math.sqrt(job.terms * plan.constant)
     score_error = rounding_of_sums(job.terms) * LENGTH**2 * plan.constant
 
     sampled_scales = np.concatenate([rowwise.sample(of_x, 0), rowwise.sample(of_y, 1)])
-    scores = kernel.trial(plan, lambda rows: operand(rows, sampled_scales))
-    unclear = (scores != 0) & (scores < 400 * (root_error**2 + score_error))
-    if np.count_nonzero(unclear) > scores.size / 100:
-        return None
+    scores = kernel.trial(plan, lambda rows: operand(rows, sampled_scales), FLOAT32)
+    i, j = np.nonzero(scores < 400 * (root_error**2 + score_error))
+    if len(i) > scores.size / 100:  # Copies do not count, since no scores could tell them apart.
+        differ = (rowwise.sample(x, 0)[i] != kernel.sample_of_y()[j]).any(1)
+        if np.count_nonzero(differ) > scores.size / 100:
+            return None
     theirs = kernel.of_y("compact", lambda rows: operand(rows, of_y)) if keep else operand(y, of_y)
     ours = theirs if job.x is job.y else operand(x, of_x)
     return CoarsePlan(plan.on(ours, theirs), score_error, root_error)

@@ -25,7 +25,8 @@ from pairspec.engine.job import Job
 from pairspec.engine.kernel import Use
 from pairspec.engine.small import SmallCall
 from pairspec.metrics import angles
-from pairspec.metrics.angles import SMALL_COSINE
+from pairspec.metrics.overlaps import SMALL_COSINE
+from pairspec_reference.formats import EXACT_INTEGERS
 
 
 def _from_inverse_norms(s: Sums, g: Given) -> Vec:
@@ -37,6 +38,16 @@ def _from_products(s: Sums, g: Given) -> Vec:
     ab, aa, bb = s
     value = (1 - ab / (aa.sqrt() * bb.sqrt())).minimum(2)
     return trust(in_range(aa, g) & in_range(bb, g) & (value >= SMALL_COSINE), value)
+
+
+def _deciding(s: Sums, g: Given) -> Vec:
+    """As `angles.cosine` has it. That keeps a product of large integers exact, and this cannot."""
+    ab, aa, bb = s
+    both, shared = aa * bb, ab * ab
+    value = (ab > 0).choose(*angles.from_ratios(shared / both, (both - shared) / both))
+    is_rounded = (both >= EXACT_INTEGERS) & (aa.maximum(bb) < EXACT_INTEGERS) & ab.rint().equals(ab)
+    is_inside = (aa.minimum(bb) > 2.0**-400) & (aa + bb < 2.0**400)
+    return trust(is_inside & (value >= SMALL_COSINE) & (is_rounded ^ True), value)
 
 
 def _careful_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
@@ -72,6 +83,7 @@ THREE_PRODUCTS = Recipe(
     merges=(operator.add,) * 3,
     exposes_non_finite=True,
 )
+DECIDING = replace(THREE_PRODUCTS, name="deciding cosine", finish=_deciding)
 # Small distances come from the difference of the unit rows, so that near-duplicates rank rightly.
 CAREFUL = Recipe(
     "careful cosine",
@@ -108,6 +120,12 @@ class Cosine(Sampled):
     def pairs(self, i: Array, j: Array) -> Array:
         return self.first_plan.listed(i, j, then=self.careful_plan())
 
+    def decide(self, i: Array, j: Array) -> Array:
+        values = self.plan(DECIDING).listed(i, j)
+        if len(doubtful := np.flatnonzero(np.isnan(values))):
+            values[doubtful] = super().decide(i[doubtful], j[doubtful])
+        return values
+
     def _inverse_norms(self, rows: Array, dtype: Dtype = FLOAT64) -> Array:
         return 1 / np.sqrt(rowwise.squared_norms(rows, dtype, self.job.workers))
 
@@ -118,9 +136,11 @@ class Cosine(Sampled):
         return self._by_norms() or self._on_unit_rows()
 
     def _coarse(self) -> coarse.CoarsePlan | None:
-        scales = self.each("inverse norms", self._inverse_norms)
-        if not all(np.isfinite(inverse).all() for inverse in scales):
-            return None
+        def unless_zero(rows: Array) -> Array:
+            inverse = self._inverse_norms(rows)
+            return np.where(inverse < np.inf, inverse, np.nan)
+
+        scales = self.each("inverse norms", unless_zero)
         return coarse.squared_distances(self, scales, np.zeros(self.job.terms), 1, factor=1 / 2)
 
     def _by_norms(self) -> Plan | None:

@@ -202,25 +202,6 @@ def listed(recipe: Recipe, has_per_column: bool, word: Dtype) -> Any:
 
 
 @functools.cache
-def filter_scores(dtype: Dtype) -> Any:
-    """The positions, row by row, of the entries that are not above their row's cutoff."""
-
-    def filter_scores(block: Array, cutoffs: Array, found: Array) -> int:
-        count = 0
-        for i in range(block.shape[0]):
-            for first in range(0, block.shape[1], 64):
-                kept = not_above("", (block, i, first, cutoffs[i]))
-                while kept:
-                    found[count] = i * block.shape[1] + first + trailing_zeros(kept)
-                    kept &= kept - 1
-                    count += 1
-        return count
-
-    signature = (array(dtype, 2), array(dtype, 1, layout="A"), array(np.int64, 1, writable=True))
-    return compile_cached(filter_scores, signature, dtype)
-
-
-@functools.cache
 def mirror(dtype: Dtype) -> Any:
     """Copies a block of a matrix across the diagonal, as far as it lies above it."""
 

@@ -56,10 +56,6 @@ class Compiled(Kernel):
     def mirror(self, matrix: Array, rows: slice, columns: slice) -> None:
         drivers.mirror(matrix.dtype)(matrix, rows.start, rows.stop, columns.start, columns.stop)
 
-    def filter(self, block: Array, cutoffs: Array) -> Array:
-        found = np.empty(block.size, np.int64)
-        return found[: drivers.filter_scores(block.dtype)(block, cutoffs, found)].copy()
-
 
 class Planned(Compiled):
     """Subclasses say which plans compute their metrics."""
@@ -76,10 +72,6 @@ class Planned(Compiled):
             self.cost = 0.8 + self._vectors * (self.step_cost + 1 / len(job.x))
         else:
             self.cost = 6 + self._vectors * (self.step_cost + 1)
-
-    @property
-    def score_cost(self) -> float:
-        return 0.1 * self.job.dtype.itemsize + self._vectors * self.step_cost
 
     def row_plan(self) -> Plan:
         raise NotImplementedError
@@ -192,6 +184,10 @@ class Direct(Planned):
 class Sampled(Direct):
     """A metric with a shortcut, which is marked wherever it cancels and taken if that is rare."""
 
+    @property
+    def score_dtype(self) -> Dtype:
+        return FLOAT32 if self.score_error else self.job.dtype
+
     def worth_a_sample(self) -> bool:
         job = self.job
         return math.prod(job.shape) * job.terms >= _WORTH_A_SAMPLE and not job.y.is_wide
@@ -218,10 +214,12 @@ class Sampled(Direct):
         """The plan on both inputs. y keeps what was prepared, under this name."""
         return plan.on(*self.each(name, prepare))
 
-    def trial(self, plan: Plan, prepare: Prepare | None = None) -> Array:
+    def trial(
+        self, plan: Plan, prepare: Prepare | None = None, dtype: Dtype | None = None
+    ) -> Array:
         """The plan's block on a sample of x against one of y."""
         x, y = rowwise.sample(self.job.x.contiguous(self.word), 0), self.sample_of_y()
-        rows, block = np.concatenate([x, y]), np.empty((len(x), len(y)), self.job.dtype)
+        rows, block = np.concatenate([x, y]), np.empty((len(x), len(y)), dtype or self.job.dtype)
         plan = plan._replace(x=rows, y=rows)
         if prepare is not None:
             operand = prepare(rows)

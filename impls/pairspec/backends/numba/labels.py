@@ -87,4 +87,4 @@ class OnWeightedLabels(Planned):
 def hamming(job: Job, use: Use) -> Kernel:
     if job.params["w"] is not None:
         return OnWeightedLabels(job, use)
-    return OnSets(job, use, ON_BOOLEANS) if job.y.values.dtype == bool else OnLabels(job, use)
+    return OnSets(job, use, ON_BOOLEANS) if bits.are_bits(job.y) else OnLabels(job, use)

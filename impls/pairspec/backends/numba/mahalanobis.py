@@ -16,7 +16,7 @@ from typing import Any, cast
 import numpy as np
 from numba import types
 
-from pairspec.arrays import FLOAT64, Array, Dtype
+from pairspec.arrays import CACHE_ELEMENTS, FLOAT64, Array, Dtype
 from pairspec.backends.numba import processor, rowwise
 from pairspec.backends.numba.kernels import Compiled, has_enough_rows_for_tiles
 from pairspec.backends.numba.norms import ROOT_BY_PRODUCT
@@ -29,7 +29,6 @@ from pairspec.engine.blocks import spans
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, Use
 from pairspec.engine.small import SmallCall
-from pairspec.metrics.record import CACHE_ELEMENTS
 from pairspec.rows.prepared import Rows
 from pairspec_reference.formats import unit_roundoff
 

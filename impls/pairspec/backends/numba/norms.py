@@ -113,13 +113,20 @@ class Euclidean(Sampled):
 
     def _coarse(self) -> coarse.CoarsePlan | None:
         centre = self._centre()
-        ours, theirs = self.each(
-            "reach", lambda rows: math.sqrt(self._squared_norms(rows, centre).max())
-        )
+        ours, theirs = self.each("lengths", lambda rows: np.sqrt(self._squared_norms(rows, centre)))
+
+        def scales(lengths: Array, reach: float) -> Array:
+            return np.where(lengths <= reach, np.float32(1), np.float32(np.nan))
+
         # With some room to spare, the compact copy of y serves any x that resembles it.
-        suits_y = ours <= 1.1 * theirs
-        reach = 1.1 * theirs if suits_y else float(np.maximum(ours, theirs))
-        return coarse.squared_distances(self, (1.0, 1.0), centre, reach, factor=1, keep=suits_y)
+        reach = 1.1 * self.of_y("reach", lambda rows: coarse.without_outliers(theirs))
+        if suits_y := coarse.are_few_left_out(scales(ours, reach)):
+            of_y = self.of_y("scales", lambda rows: scales(theirs, reach))
+        else:
+            reach = max(coarse.without_outliers(ours), reach)
+            of_y = scales(theirs, reach)
+        both = scales(ours, reach), of_y
+        return coarse.squared_distances(self, both, centre, reach, factor=1, keep=suits_y)
 
     def _by_product(self) -> Plan | None:
         def plain(rows: Array) -> Operand:

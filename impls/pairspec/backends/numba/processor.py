@@ -10,8 +10,13 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numpy.typing import DTypeLike
+
+from pairspec import forks
+
+forks.wait_for(global_compiler_lock)
 
 _TRIPLE, _CPU, _FEATURES = _TARGET = cpu_target.target_context.codegen().magic_tuple()
 _HAS = set(_FEATURES.split(","))
@@ -49,9 +54,27 @@ def compile_cached(function: Callable[..., Any], signature: Any, *variant: objec
     """
     name = "_".join(map(str, (function.__name__, *variant, _fingerprint())))
     function.__name__ = function.__qualname__ = re.sub(r"\W", "_", name)
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    with contextlib.suppress(RuntimeError):  # If no folder is writable, each process compiles.
-        dispatcher.enable_caching()
-    dispatcher.compile(signature)
-    dispatcher.disable_compile()
+    with global_compiler_lock:
+        dispatcher = _dispatcher(function)
+        try:
+            dispatcher.enable_caching()
+            dispatcher.compile(signature)
+        except Exception:  # Its cache is damaged or cannot be written. Any other fault will recur.
+            if not dispatcher.signatures:
+                _remove_from_cache(dispatcher)
+                dispatcher = _dispatcher(function)
+                dispatcher.compile(signature)
+        dispatcher.disable_compile()
     return dispatcher
+
+
+def _dispatcher(function: Callable[..., Any]) -> Any:
+    return numba.njit(nogil=True, error_model="numpy")(function)
+
+
+def _remove_from_cache(dispatcher: Any) -> None:
+    """So that the next process writes it anew."""
+    if folder := dispatcher.stats.cache_path:
+        with contextlib.suppress(OSError):
+            for path in Path(folder).glob(f"*.{dispatcher.__name__}-*"):
+                path.unlink()

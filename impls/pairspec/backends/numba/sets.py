@@ -129,12 +129,12 @@ class OnSets(Counting):
         super().__init__(job, use)
 
     def row_plan(self) -> Plan:
-        x, y = self.job.each("bits", lambda rows: bits.pack_booleans(rows.values))
+        x, y = self.job.each("words", bits.words)
         return Plan(self.recipes.row, x, y, self.job.terms)
 
     def tile_plan(self) -> Plan:
         def operand(rows: Rows) -> Operand:
-            words = bits.pack_booleans(rows.values)
+            words = bits.words(rows)
             counts = np.bitwise_count(words.view(np.uint64))
             if processor.COUNTS_BY_TABLE:
                 words = np.hstack([words, words >> 4]) & _LOW_NIBBLES

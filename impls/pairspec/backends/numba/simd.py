@@ -116,7 +116,7 @@ class Vec:
         return self._new(self.builder.bitcast(self.value, self._type(dtype, lanes)), dtype)
 
     def astype(self, dtype: DTypeLike) -> "Vec":
-        """Converted. 64-bit integers must be counts: not negative, and below 2⁵²."""
+        """Converted. Vectors of 64-bit integers must be counts: not negative, and below 2⁵²."""
         dtype = np.dtype(dtype)
         if dtype == self.dtype:
             return self
@@ -124,12 +124,22 @@ class Vec:
             emit = "sext" if dtype.itemsize > self.dtype.itemsize else "trunc"
         elif self.dtype.kind == "f":
             emit = "fpext" if dtype.itemsize > self.dtype.itemsize else "fptrunc"
-        elif self.dtype.itemsize == 8:  # Before AVX-512 no instruction converts these.
+        elif (
+            self.dtype.itemsize == 8 and self.lanes
+        ):  # Before AVX-512 no instruction converts these.
             return ((self | 0x4330 << 48).view(float) - 2.0**52).astype(dtype)
         else:
-            emit = "sitofp"
+            emit = "uitofp" if self.dtype.kind == "u" else "sitofp"
         converted = getattr(self.builder, emit)(self.value, self._type(dtype, self.lanes))
         return self._new(converted, dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, first: "Vec", *others: Any) -> "Vec":
+        """So that arithmetic on NumPy's arrays runs on vectors too. Mind `minimum` on NaN."""
+        if ufunc is np.sign:
+            return (first > 0).choose(first.like(1), (first < 0).choose(first.like(-1), 0))
+        if ufunc in (np.minimum, np.fmax):
+            return first.minimum(*others) if ufunc is np.minimum else first.maximum(*others)
+        return first._call({np.sqrt: "sqrt", np.log2: "log2", np.power: "pow"}[ufunc], *others)
 
     def __neg__(self) -> "Vec":
         return self._new(self.builder.fneg(self.value))
@@ -139,6 +149,9 @@ class Vec:
 
     def sqrt(self) -> "Vec":
         return self._call("sqrt")
+
+    def rint(self) -> "Vec":
+        return self._call("rint")
 
     def popcount(self) -> "Vec":
         return self._call("ctpop")
@@ -279,7 +292,7 @@ def stacked(vectors: Sequence[Vec]) -> Memory:
 
 
 @contextmanager
-def loop(start: Vec | int, stop: Vec, step: int = 1) -> Iterator[Vec]:
+def loop(start: Vec | int, stop: Vec, step: Vec | int = 1) -> Iterator[Vec]:
     bounds = (stop.like(start).value, stop.value, stop.like(step).value)
     with cgutils.for_range_slice(stop.builder, *bounds) as (index, _):
         yield stop._new(index)

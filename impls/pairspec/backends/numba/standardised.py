@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pairspec.arrays import FLOAT64, Array, Dtype
+from pairspec.arrays import CACHE_ELEMENTS, FLOAT64, Array, Dtype
 from pairspec.backends.numba import cosine, processor, rowwise
 from pairspec.backends.numba.kernels import Compiled, has_enough_rows_for_tiles
 from pairspec.backends.numba.loops import pair
@@ -25,7 +25,6 @@ from pairspec.engine.kernel import Kernel, Use
 from pairspec.engine.small import SmallCall
 from pairspec.metrics import angles
 from pairspec.metrics.arithmetic import normalised
-from pairspec.metrics.record import CACHE_ELEMENTS
 from pairspec.rows.numbers import contiguous
 from pairspec.rows.prepared import Rows
 
@@ -87,6 +86,10 @@ class Standardised(Compiled):
             self.inner = cosine.Cosine(plain, use)
             self.cost = self.inner.cost
             self.score_error, self.root_error = self.inner.score_error, self.inner.root_error
+
+    @property
+    def score_dtype(self) -> Dtype:
+        return self.inner.score_dtype if self.inner else self.job.dtype
 
     def _standardise_into(self, out: Array, values: Array) -> Array:
         if self._by_formula:

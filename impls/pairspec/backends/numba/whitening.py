@@ -6,7 +6,6 @@ Where columns are correlated that product cancels, and a plain one would lose wh
 It is then taken in two parts, of which the larger is exact.
 """
 
-import functools
 import math
 from dataclasses import dataclass
 from typing import cast
@@ -20,6 +19,7 @@ from pairspec.backends.numba.plan import Plan
 from pairspec.backends.numba.recipe import SUM_OF_PRODUCTS
 from pairspec.engine.blocks import spans
 from pairspec.metrics.arithmetic import are_moderate, dot
+from pairspec.rows.derived import Deriving
 
 
 def _strips(triangle: Array) -> list[Array]:
@@ -60,7 +60,7 @@ def _leading_bits(values: Array, bits: int) -> Array:
 
 
 @dataclass(frozen=True)
-class Whitening:
+class Whitening(Deriving):
     centre: Array
     units: Array
     """Powers of two that bring the matrix's diagonal near 1."""
@@ -106,7 +106,6 @@ class Whitening:
         """Products of values of so few bits add up without rounding."""
         return (53 - math.ceil(math.log2(len(self.units)))) // 2
 
-    @functools.cached_property
     def _parts_of_factor(self) -> tuple[list[Array], list[Array]]:
         high = [_leading_bits(strip, self._bits) for strip in self.factor]
         return high, list(map(np.subtract, self.factor, high))
@@ -116,7 +115,7 @@ class Whitening:
         of_centre = rows - difference
         lost = (rows - (difference + of_centre)) + (of_centre - self.centre)  # Knuth's two-sum.
         high = _leading_bits(moved, self._bits)
-        factor_high, factor_low = self._parts_of_factor
+        factor_high, factor_low = self.derived("parts of factor", self._parts_of_factor)
         rests = _product(moved - high + lost * self.units, self.factor)
         rests += _product(high, factor_low)
         return _product(high, factor_high) + rests

@@ -1,0 +1,217 @@
+"""Distances of sparse rows, from one sum over the columns in which both have an entry.
+
+    shared = Σ w · term(a, b)       over those columns alone
+    distance = finish(shared, two numbers about the row of x, two about the row of y)
+
+Most finishes subtract, so each also says where it can be trusted. The terms and finishes run on
+NumPy's arrays and on the numba backend's vectors alike.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pairspec.arrays import Array
+from pairspec.rows.numbers import are_immoderate
+from pairspec.rows.sparse import SparseRows
+
+Pair = tuple[Any, Any]
+
+
+class Setting(NamedTuple):
+    """One input, and what its numbers depend on."""
+
+    rows: SparseRows
+    w: Array | None
+    constant: float
+    rounding: Array
+    """For each row: the rounding of a sum over its entries, as a share of the metric's bound."""
+
+    def total(self, term: Callable[[Array], Array]) -> Array:
+        """For each row. NaN for one with a value that could take a product out of range."""
+        sums = self.rows.sum_by_row(term, self.w)
+        if not self.rows.is_moderate():
+            sums[self.rows.sum_by_row(are_immoderate) > 0] = np.nan
+        return sums
+
+    def with_doubt(self, sums: Array) -> Pair:
+        """The sums, and how much of each a difference must keep in order to be trusted."""
+        return sums, sums * np.maximum(self.rounding, 1 / 16)
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    name: str
+    """No other may have it, since compiled code is cached by name."""
+    term: Callable[[Any, Any, Any], Any]
+    """Of a, b and the constant."""
+    numbers: Callable[[Setting], Pair]
+    finish: Callable[[Any, Pair, Pair, Any], Pair]
+    """Gives the distance and whether it is trusted. The last argument is the constant."""
+    on_shares: bool = False
+    """Whether the term is given each entry as a share of its row's sum."""
+
+    def __str__(self) -> str:
+        return f"sparse {self.name}"
+
+
+def _product(a: Any, b: Any, constant: Any) -> Any:
+    return a * b
+
+
+def _unshared(shared: Any, x: Pair, y: Pair) -> Pair:
+    """The sums of both rows, less what the shared columns take away from them."""
+    total = y[0] + x[0] - shared
+    return total, total >= y[1] + x[1]
+
+
+def _additive(
+    name: str,
+    term: Callable[[Any, Any, Any], Any],
+    against_zero: Callable[[Array, float], Array],
+    last: Callable[[Any], Any] = lambda total: total,
+) -> Overlap:
+    """The term is how much less a shared column adds than its two entries would against zeros."""
+
+    def finish(shared: Any, x: Pair, y: Pair, constant: Any) -> Pair:
+        total, trusted = _unshared(shared, x, y)
+        return last(total), trusted
+
+    def numbers(s: Setting) -> Pair:
+        return s.with_doubt(s.total(lambda a: against_zero(a, s.constant)))
+
+    return Overlap(name, term, numbers, finish)
+
+
+def _ones(a: Array, constant: float = 0) -> Array:
+    return np.ones(len(a))
+
+
+SQUARES = _additive("squares", lambda a, b, c: (a + a) * b, lambda a, c: a * a)
+ROOT_OF_SQUARES = _additive("root of squares", SQUARES.term, lambda a, c: a * a, np.sqrt)
+GAPS = _additive("gaps", lambda a, b, c: abs(a) + abs(b) - abs(a - b), lambda a, c: abs(a))
+CANBERRA = _additive("canberra", lambda a, b, c: 2 - abs(a - b) / (abs(a) + abs(b)), _ones)
+
+
+def _powers_finish(shared: Any, x: Pair, y: Pair, p: Any) -> Pair:
+    """Far from 1, the rounding of 1 / p would show."""
+    total, trusted = _unshared(shared, x, y)
+    return np.power(total, 1 / p), trusted & (total > 2.0**-60) & (total < 2.0**60)
+
+
+def _powers_numbers(s: Setting) -> Pair:
+    """A root below p = 1 magnifies the rounding, which takes up what the bound adds for it."""
+    s = s._replace(rounding=s.rounding / min(s.constant, 1))
+    return s.with_doubt(s.total(lambda a: np.abs(a) ** s.constant))
+
+
+POWERS = Overlap(
+    "powers",
+    lambda a, b, p: np.power(abs(a), p) + np.power(abs(b), p) - np.power(abs(a - b), p),
+    _powers_numbers,
+    _powers_finish,
+)
+
+
+def _on_abundances(name: str, denominator: Callable[[Any, Any], Any]) -> Overlap:
+    def finish(shared: Any, x: Pair, y: Pair, constant: Any) -> Pair:
+        apart, trusted = _unshared(shared + shared, x, y)
+        return np.minimum(apart / denominator(y[0] + x[0], shared), 1), trusted
+
+    return Overlap(name, lambda a, b, c: np.minimum(a, b), GAPS.numbers, finish)
+
+
+BRAY_CURTIS = _on_abundances("bray-curtis", lambda whole, shared: whole)
+TANIMOTO = _on_abundances("tanimoto", lambda whole, shared: whole - shared)
+
+
+def _negated(shared: Any, x: Pair, y: Pair, constant: Any) -> Pair:
+    """The numbers are 0, or NaN for a row that is out of range."""
+    return y[0] + x[0] - shared, y[0] + x[0] >= 0
+
+
+PRODUCTS = Overlap("products", _product, lambda s: (s.total(np.zeros_like),) * 2, _negated)
+
+SMALL_COSINE = 1 / 64
+"""Below this, 1 − cos has lost too many digits to rank near-duplicates."""
+
+
+def _inverse_root(squares: Array) -> Array:
+    """0 for a zero row, which is then at right angles to all."""
+    return np.where(squares == 0, 0, 1 / np.sqrt(squares))
+
+
+def _angle(cosine: Any) -> Pair:
+    distance = 1 - cosine
+    return np.minimum(distance, 2), distance >= SMALL_COSINE
+
+
+COSINE = Overlap(
+    "cosine",
+    _product,
+    lambda s: (_inverse_root(s.total(np.square)),) * 2,
+    lambda shared, x, y, c: _angle(shared * y[0] * x[0]),
+)
+
+
+def _correlation_numbers(s: Setting) -> Pair:
+    """The constant is the weight of all columns. A row that is mostly zeros hardly cancels."""
+    squares, sums = s.total(np.square), s.total(np.positive) / math.sqrt(s.constant)
+    is_sound = (2 * sums**2 <= squares) & (s.rounding <= 1 / 4)
+    inverse = np.where(is_sound, _inverse_root(squares - sums**2), np.nan)
+    return inverse, sums * inverse
+
+
+CORRELATION = Overlap(
+    "correlation",
+    _product,
+    _correlation_numbers,
+    lambda shared, x, y, c: _angle(shared * y[0] * x[0] - y[1] * x[1]),
+)
+
+
+def _entropy_of_mixing(p: Any, q: Any, constant: Any) -> Any:
+    return p * np.log2((p + q) / p) + q * np.log2((p + q) / q)
+
+
+def _jensenshannon(shared: Any, x: Pair, y: Pair, ceiling: Any) -> Pair:
+    bits = 1 - shared * 0.5 + (y[0] + x[0])
+    return np.sqrt(bits) * ceiling, bits >= 2.0**-14
+
+
+JENSEN_SHANNON = Overlap(
+    "jensen-shannon", _entropy_of_mixing, PRODUCTS.numbers, _jensenshannon, on_shares=True
+)
+
+
+def _sizes(s: Setting) -> Pair:
+    """Counts are exact, so there is doubt only with weights."""
+    sizes = s.rows.sum_by_row(_ones, s.w)
+    return (sizes, np.zeros(len(sizes))) if s.w is None else s.with_doubt(sizes)
+
+
+def _hamming(shared: Any, x: Pair, y: Pair, weight: Any) -> Pair:
+    apart, trusted = _unshared(shared, x, y)
+    return np.minimum(apart / weight, 1), trusted
+
+
+# The sign of the gap is 0 for equal labels, and 1 for others.
+HAMMING = Overlap("hamming", lambda a, b, c: 2 - np.sign(abs(a - b)), _sizes, _hamming)
+
+
+def on_sets(name: str, of_counts: Callable[[Any, Any, Any, Any], Pair], weighted: bool) -> Overlap:
+    """`of_counts` gives the numerator and the denominator. The constant is the whole weight."""
+
+    def finish(both: Any, x: Pair, y: Pair, weight: Any) -> Pair:
+        only_x, only_y = x[0] - both, y[0] - both
+        neither = weight - x[0] - only_y
+        above, below = of_counts(both, only_x, only_y, neither)
+        trusted = (only_x >= x[1]) & (only_y >= y[1])
+        if weighted:
+            trusted &= neither >= weight * 0.5
+        return np.fmax(above / below, 0), trusted
+
+    return Overlap(name + (" weighted" if weighted else ""), lambda a, b, c: 1.0, _sizes, finish)
