@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -94,7 +94,8 @@ class Backend(Supplier):
             ours, theirs = None, measure.read(x, "x")
             measure = measure.fitted_to(theirs)
         else:
-            ours, theirs = measure.read(x, "x"), measure.read(y, "y")
+            ours = measure.read(x, "x")
+            theirs = replace(ours, argument="y") if y is x else measure.read(y, "y")
         return measure.request(
             ours, measure.input(theirs), row_by_row=row_by_row, workers=workers, progress=progress
         )

@@ -50,9 +50,9 @@ def rectangle(kernel: Kernel, workers: int) -> list[Block]:
     if n * m <= entries and workers == 1:
         return [(slice(0, n), slice(0, m))]
     height = min(n, max(entries // m, min(_tall(kernel), math.isqrt(entries))))
-    split_rows = n >= min(m, _TALL * workers // 2)
+    split_rows = n >= min(m, _tall(kernel) * workers // 2)
     rows = spans(0, n, height, workers if split_rows else 1)
-    width = max(1, entries // (rows[0].stop - rows[0].start))
+    width = max(1, entries // min(height, rows[0].stop - rows[0].start))
     columns = spans(0, m, width, 1 if split_rows else workers)
     return [(r, c) for r in rows for c in columns]
 

@@ -43,6 +43,10 @@ class Kernel:
     root_error = 0.0
     """For scores that are squared distances: how far their roots may be off besides."""
 
+    errors_near_zero: tuple[float, float] | None = None
+    """For such scores, if they are better near 0 than an absolute bound says: their relative error,
+    and that of their roots."""
+
     def __init__(self, job: Job, use: Use) -> None:
         self.job = job
         self.cost = 10 + 2 * job.terms

@@ -4,6 +4,7 @@ For one row of x, each of its entries walks that column's list and adds a term t
 row there. The metric's `Overlap` then turns the sums into distances.
 """
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -20,11 +21,14 @@ from pairspec_reference.formats import unit_roundoff
 from pairspec_reference.parameters import WEIGHTS
 
 
+def _sums(rows: SparseRows) -> Array:
+    return rows.derived("sums", lambda: rows.sum_by_row(np.positive))
+
+
 def _as_shares(rows: SparseRows, at: slice) -> Array:
     """The entries of these rows, each over the sum of its row."""
-    sums = rows.derived("sums", lambda: rows.sum_by_row(np.positive))
     values = rows.data[rows.starts[at.start] : rows.starts[at.stop]]
-    return np.asarray(values / np.repeat(sums[at], rows.lengths[at]))
+    return np.asarray(values / np.repeat(_sums(rows)[at], rows.lengths[at]))
 
 
 @dataclass(frozen=True)
@@ -74,10 +78,19 @@ class Entries(NamedTuple):
     weights: Array
     firsts: Array
     stops: Array
+    lists: Array
+
+
+class Matches(NamedTuple):
+    """For each column that a listed pair shares: the pair, and the entries of x and of y."""
+
+    pairs: Array
+    ours: Array
+    theirs: Array
 
 
 class Overlaps:
-    """One job's blocks."""
+    """One job's distances: in blocks, once those are prepared, or of listed pairs."""
 
     def __init__(self, job: Job, overlap: Overlap, constant: float) -> None:
         x, y = job.x, job.y
@@ -85,19 +98,25 @@ class Overlaps:
         assert isinstance(y, SparseRows)
         self.overlap, self.constant, self._x, self._m = overlap, constant, x, len(y)
         self._w = job.params.get(WEIGHTS.name)
-        shares_in = job.dtype if overlap.on_shares else None
-        self.postings = y.derived(("postings", str(shares_in)), lambda: Postings.of(y, shares_in))
+        self.job, self._y = job, y
         allowed = job.metric.bound.roundoffs(job.terms, job.params) * unit_roundoff(job.dtype)
 
         def numbers(rows: SparseRows) -> Array:
             rounding = 4 * (rows.lengths + 4) * unit_roundoff(FLOAT64) / allowed
             return np.stack(overlap.numbers(Setting(rows, self._w, constant, rounding)))
 
-        self.of_y = y.derived(("numbers", overlap.name, job.dtype), lambda: numbers(y))
-        self.of_x = self.of_y if x is y else numbers(x)
+        name = "numbers", overlap.name, job.dtype
+        self.of_x, self.of_y = (
+            rows.derived(name, functools.partial(numbers, rows)) for rows in (x, y)
+        )
+
+    def prepare_blocks(self) -> float:
+        """Returns roughly the nanoseconds that a pair in a block takes."""
+        x, y, shares_in = self._x, self._y, self.job.dtype if self.overlap.on_shares else None
+        self.postings = y.derived(("postings", str(shares_in)), lambda: Postings.of(y, shares_in))
         lists = self.postings.lists_of(x.columns[:: max(1, len(x.columns) // 1024)])
         walked = (self.postings.starts[lists + 1] - self.postings.starts[lists]).sum()
-        self.cost = 1 + walked / max(1, len(lists)) * len(x.columns) / max(1, len(x) * len(y))
+        return float(1 + walked / max(1, len(lists)) * len(x.columns) / max(1, len(x) * len(y)))
 
     @classmethod
     def of(cls, job: Job) -> Self | None:
@@ -108,6 +127,20 @@ class Overlaps:
             return None
         found = job.record.on_sparse_rows.overlap(job.params, job.terms if w is None else w.sum())
         return None if found is None else cls(job, found[0], float(found[1]))
+
+    def listed(self, i: Array, j: Array, matches: Matches) -> Array:
+        """The pairs (x[i], y[j]), with NaN where a value is not trusted."""
+        x, y, overlap = self._x, self._y, self.overlap
+        a, b = (np.asarray(r.data[at], float) for r, at in ((x, matches.ours), (y, matches.theirs)))
+        if overlap.on_shares:
+            a, b = a / _sums(x)[i[matches.pairs]], b / _sums(y)[j[matches.pairs]]
+        terms = np.broadcast_to(overlap.term(a, b, self.constant), len(a))
+        if self._w is not None:
+            terms = terms * self._w[x.columns[matches.ours]]
+        shared = np.bincount(matches.pairs, terms, len(i))
+        of_x, of_y, finish = self.of_x[:, i], self.of_y[:, j], overlap.of_listed or overlap.finish
+        values, trusted = finish(shared, (of_x[0], of_x[1]), (of_y[0], of_y[1]), self.constant)
+        return np.where(trusted & (x.lengths[i] + y.lengths[j] > 0), values, np.nan)
 
     def entries(self, rows: slice, columns: slice) -> Entries:
         x, postings = self._x, self.postings
@@ -121,7 +154,7 @@ class Overlaps:
         if columns.stop < self._m:
             stops = self.first_from(firsts, stops, columns.stop)
         return Entries(
-            x.starts[rows.start : rows.stop + 1] - at.start, values, weights, firsts, stops
+            x.starts[rows.start : rows.stop + 1] - at.start, values, weights, firsts, stops, lists
         )
 
     def first_from(self, firsts: Array, stops: Array, row: int) -> Array:

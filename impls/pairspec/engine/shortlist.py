@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from pairspec.arrays import Array, Dtype, Selected
+from pairspec.arrays import FLOAT64, Array, Dtype, Selected
 from pairspec.engine import blocks, stand_ins
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
@@ -45,10 +45,15 @@ class Margin:
     """For scores that are squares: how far the root of each may be off besides."""
     below_root: float = 0.0
     """How far such a square may be too low before its root is taken."""
+    other: "Margin | None" = None
+    """One that holds too, and is narrower for some scores."""
 
     def cutoff_for_score(self, rows: Selected, score: Any) -> Array:
         """For each row, the highest score of a pair that is no farther than one of this score."""
-        score = np.asarray(score, float)
+        cutoffs = self._own_cutoffs(rows, np.asarray(score, float))
+        return np.fmin(cutoffs, self.other.cutoff_for_score(rows, score)) if self.other else cutoffs
+
+    def _own_cutoffs(self, rows: Selected, score: Array) -> Array:
         if self.of_root is not None:
             root = np.sqrt(np.maximum(score, 0) + self.below_root)
             score = np.square(root + 2 * self.of_root[rows])
@@ -146,4 +151,12 @@ def _margin(kernel: Kernel, job: Job, stand_in: stand_ins.StandIn) -> Margin:
         return np.asarray(np.square(distance) if is_squared else distance)
 
     given = relative, absolute, bound.on_the_square, of_root, kernel.score_error
-    return Margin(to_score, dtype, *given)
+    margin = Margin(to_score, dtype, *given)
+    if kernel.errors_near_zero is None:
+        return margin
+    of_deciding = absolute * unit_roundoff(FLOAT64) / unit_roundoff(kernel.job.dtype)
+    share, root = kernel.errors_near_zero
+    near_zero = replace(
+        margin, relative=3 * share, absolute=of_deciding, of_root=np.full(len(absolute), root)
+    )
+    return replace(margin, other=near_zero)

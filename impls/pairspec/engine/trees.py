@@ -30,8 +30,9 @@ class _OutOfRange(Exception):
     """A power of some coordinate could overflow."""
 
 
-def _kd_tree(points: Array, leafsize: int = 16) -> Any:
-    return imported("scipy.spatial").cKDTree(points, leafsize, balanced_tree=False)
+def _kd_tree(points: Array, leafsize: int = 16, tight: bool = True) -> Any:
+    kind = imported("scipy.spatial").cKDTree
+    return kind(points, leafsize, compact_nodes=tight, balanced_tree=False)
 
 
 @dataclass(frozen=True)
@@ -119,8 +120,10 @@ class _Tree:
             kth = near[np.arange(len(near)), places]
         reach = kth * (1 + _RELATIVE_MARGIN) + self.frame.margins(points)
         is_sure = (near[:, -1] > reach) | (asked == len(self.points))
-        i, places = np.nonzero(near[is_sure] <= reach[is_sure, None])
-        return is_sure, i, j[is_sure][i, places]
+        if not is_sure.all():
+            near, j, reach = near[is_sure], j[is_sure], reach[is_sure]
+        at = np.flatnonzero(near <= reach[:, None])
+        return is_sure, at // asked, j.ravel()[at]
 
     def count_within(self, ours: Any, radius: float) -> int:
         """Roughly, the pairs between another tree and the rows of y."""
@@ -207,7 +210,9 @@ def nearest(parts: Parts, k: int, deliver: Callable[[Selected, Neighbours], None
     def work(span: slice) -> None:
         points = tree.frame.points(parts.request.x.part(span))
         # Points that lie close together walk the same branches, which then stay in the cache.
-        order = _kd_tree(points, 128).indices if len(points) > 128 else np.arange(len(points))
+        order = (
+            _kd_tree(points, 128, False).indices if len(points) > 128 else np.arange(len(points))
+        )
         waiting, asked, batch = order, min(k + 1, count), 128
         while len(waiting):
             again = []

@@ -1,7 +1,7 @@
 """Cosine, and correlation, which is the cosine distance of rows less their means."""
 
 import functools
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from pairspec.metrics.arithmetic import (
     times_power_of_two,
 )
 from pairspec.metrics.norms import sqeuclidean
-from pairspec.metrics.overlaps import SMALL_COSINE
+from pairspec.metrics.overlaps import SMALL_COSINE, from_ratios
 from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.rows.forms import EXACT_NUMBERS, FLOATS
 from pairspec.rows.numbers import is_wide, narrow
@@ -46,15 +46,6 @@ def unit_rows(rows: Array, w: Weights = None) -> Array:
             rows *= np.sqrt(w)
         rows /= np.sqrt(dot(rows, rows))[..., None]
     return cast(Array, rows)
-
-
-def from_ratios(cos_squared: Any, sin_squared: Any) -> tuple[Any, Any]:
-    """The distance for an acute angle and for an obtuse one. It takes arrays or vectors.
-
-    On small integers each ratio is rounded once, so that equal angles get equal distances.
-    """
-    one_plus_cos = 1 + np.sqrt(np.minimum(cos_squared, 1))
-    return sin_squared / one_plus_cos, one_plus_cos
 
 
 def cosine(a: Array, b: Array, w: Weights = None) -> Array:

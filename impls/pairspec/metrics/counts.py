@@ -11,9 +11,11 @@ from pairspec.metrics import overlaps, ties
 from pairspec.metrics.arithmetic import Weights, are_moderate, dot, normalised
 from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.metrics.unbounded import Unbounded
+from pairspec.rows import bits
 from pairspec.rows.forms import SETS
 from pairspec.rows.labels import LABELS
 from pairspec.rows.prepared import Rows
+from pairspec.rows.sparse import SparseRows
 from pairspec_reference.catalogue import METRICS
 from pairspec_reference.parameters import Params
 
@@ -73,6 +75,12 @@ def _next_share(kth: Array, rows: slice, x: Rows, y: Rows, params: Params) -> Ar
     return kth - 0.5 / x.most_terms(y) if params["w"] is None else kth
 
 
+def _largest_set(rows: Rows) -> int:
+    if isinstance(rows, SparseRows):
+        return rows.most_members()
+    return rows.derived("largest set", lambda: int(bits.sizes(rows).max()))
+
+
 def _record_on_sets(name: str, ratio: Ratio) -> Record:
     def of_counts(*counts: Any) -> tuple[Any, Any]:
         return ratio(Counts(*counts))
@@ -80,7 +88,7 @@ def _record_on_sets(name: str, ratio: Ratio) -> Record:
     def next_nearer(kth: Array, rows: slice, x: Rows, y: Rows, params: Params) -> Array:
         if params["w"] is not None:
             return kth
-        ours, theirs = x.most_members(), y.most_members()
+        ours, theirs = _largest_set(x), _largest_set(y)
         return ties.of_ratio(of_counts(ours, ours, theirs, x.most_terms(y))[1] + 1.0, kth)
 
     plain, weighted = (overlaps.on_sets(name, of_counts, weighted) for weighted in (False, True))

@@ -17,6 +17,7 @@ import numpy as np
 from pairspec.arrays import Array
 from pairspec.rows.numbers import are_immoderate
 from pairspec.rows.sparse import SparseRows
+from pairspec_reference.formats import EXACT_INTEGERS
 
 Pair = tuple[Any, Any]
 
@@ -51,8 +52,17 @@ class Overlap:
     numbers: Callable[[Setting], Pair]
     finish: Callable[[Any, Pair, Pair, Any], Pair]
     """Gives the distance and whether it is trusted. The last argument is the constant."""
+    of_listed: Callable[[Any, Pair, Pair, Any], Pair] | None = None
+    """A slower finish, on arrays only, that gives equal distances of integers equal values."""
     on_shares: bool = False
     """Whether the term is given each entry as a share of its row's sum."""
+    is_costly: bool = False
+    """Whether the term takes a logarithm or a power."""
+
+    @property
+    def is_product(self) -> bool:
+        """Whether the term is b times a function of a."""
+        return self.term in (_product, _twice_the_product)
 
     def __str__(self) -> str:
         return f"sparse {self.name}"
@@ -60,6 +70,10 @@ class Overlap:
 
 def _product(a: Any, b: Any, constant: Any) -> Any:
     return a * b
+
+
+def _twice_the_product(a: Any, b: Any, constant: Any) -> Any:
+    return (a + a) * b
 
 
 def _unshared(shared: Any, x: Pair, y: Pair) -> Pair:
@@ -90,8 +104,8 @@ def _ones(a: Array, constant: float = 0) -> Array:
     return np.ones(len(a))
 
 
-SQUARES = _additive("squares", lambda a, b, c: (a + a) * b, lambda a, c: a * a)
-ROOT_OF_SQUARES = _additive("root of squares", SQUARES.term, lambda a, c: a * a, np.sqrt)
+SQUARES = _additive("squares", _twice_the_product, lambda a, c: a * a)
+ROOT_OF_SQUARES = _additive("root of squares", _twice_the_product, lambda a, c: a * a, np.sqrt)
 GAPS = _additive("gaps", lambda a, b, c: abs(a) + abs(b) - abs(a - b), lambda a, c: abs(a))
 CANBERRA = _additive("canberra", lambda a, b, c: 2 - abs(a - b) / (abs(a) + abs(b)), _ones)
 
@@ -113,6 +127,7 @@ POWERS = Overlap(
     lambda a, b, p: np.power(abs(a), p) + np.power(abs(b), p) - np.power(abs(a - b), p),
     _powers_numbers,
     _powers_finish,
+    is_costly=True,
 )
 
 
@@ -149,11 +164,36 @@ def _angle(cosine: Any) -> Pair:
     return np.minimum(distance, 2), distance >= SMALL_COSINE
 
 
+def from_ratios(cos_squared: Any, sin_squared: Any) -> tuple[Any, Any]:
+    """The distance for an acute angle and for an obtuse one. It takes arrays or vectors.
+
+    On small integers each ratio is rounded once, so that equal angles get equal distances.
+    """
+    one_plus_cos = 1 + np.sqrt(np.minimum(cos_squared, 1))
+    return sin_squared / one_plus_cos, one_plus_cos
+
+
+def _cosine_numbers(s: Setting) -> Pair:
+    squares = s.total(np.square)
+    return _inverse_root(squares), squares
+
+
+def _cosine_by_ratios(ab: Array, x: Pair, y: Pair, constant: Any) -> Pair:
+    both, shared = x[1] * y[1], ab * ab
+    distance = np.where(ab > 0, *from_ratios(shared / both, (both - shared) / both))
+    is_exact_or_no_integer = (both < EXACT_INTEGERS) | (np.rint(ab) != ab)
+    is_inside = (both > 2.0**-900) & (both < 2.0**900)
+    trusted = is_inside & is_exact_or_no_integer & (distance >= SMALL_COSINE)
+    has_zero_row = (x[1] == 0) | (y[1] == 0)
+    return np.where(has_zero_row, 1, distance), trusted | has_zero_row
+
+
 COSINE = Overlap(
     "cosine",
     _product,
-    lambda s: (_inverse_root(s.total(np.square)),) * 2,
+    _cosine_numbers,
     lambda shared, x, y, c: _angle(shared * y[0] * x[0]),
+    of_listed=_cosine_by_ratios,
 )
 
 
@@ -183,7 +223,12 @@ def _jensenshannon(shared: Any, x: Pair, y: Pair, ceiling: Any) -> Pair:
 
 
 JENSEN_SHANNON = Overlap(
-    "jensen-shannon", _entropy_of_mixing, PRODUCTS.numbers, _jensenshannon, on_shares=True
+    "jensen-shannon",
+    _entropy_of_mixing,
+    PRODUCTS.numbers,
+    _jensenshannon,
+    on_shares=True,
+    is_costly=True,
 )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pairspec.arrays import Array, Dtype
+from pairspec.arrays import CACHE_ELEMENTS, Array, Dtype
 from pairspec.rows.numbers import contiguous
 from pairspec.rows.prepared import Rows
 from pairspec.rows.table import Table
@@ -61,6 +61,16 @@ def pack_bytes(rows: Array) -> Array:
 
 def are_bits(rows: Rows) -> bool:
     return isinstance(rows, BitRows) or rows.values.dtype == bool
+
+
+def sizes(rows: Rows) -> Array:
+    """The number of members of each row of bits or booleans."""
+    values, result = rows.derived("words", lambda: words(rows)), np.empty(len(rows), np.int64)
+    step = max(1, CACHE_ELEMENTS // values.shape[1])
+    for first in range(0, len(values), step):
+        counts = np.bitwise_count(values[first : first + step].view(np.uint64))
+        result[first : first + step] = np.einsum("ik->i", counts, dtype=np.int64)
+    return result
 
 
 def words(rows: Rows) -> Array:

@@ -168,6 +168,12 @@ class SparseRows(Rows):
             sums[filled] = np.add.reduceat(terms, self.starts[filled] - at.start, dtype=float)
         return sums
 
+    def whole_rows(self) -> Array:
+        """Which rows hold only integers."""
+        return self.derived(
+            "whole rows", lambda: np.asarray(self.sum_by_row(lambda a: np.rint(a) != a) == 0)
+        )
+
     def entries_of(self, rows: Selected) -> tuple[Array, Array]:
         """For each entry of these rows: the place of its row among them, and its own position."""
         return ranges(self.starts[:-1][rows], self.lengths[rows])

@@ -5,7 +5,7 @@ recipe.py    a metric as a step and a finish on those
 loops.py     the two inner loops that run any recipe; drivers.py compiles the outer ones
 plan.py      a recipe with its inputs
 kernels.py   how a kernel chooses plans; then one file for each family of metrics
-backend.py   what else is compiled: sparse.py, and for searches selection.py and scan.py
+backend.py   the rest: sparse.py and postings.py, and for searches selection.py and scan.py
 """
 
 from dataclasses import replace

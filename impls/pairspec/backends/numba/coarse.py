@@ -86,7 +86,8 @@ def squared_distances(
     """`factor` times the weighted squared distances of the rows, each times its scale.
 
     So scaled, the rows of x and of y must lie within `reach` of the centre. One whose scale is NaN
-    is left out. y keeps its compact copy, unless `keep` says that the reach was set by this x.
+    is left out, and one whose scale is 0 is taken to be at right angles to all. y keeps its compact
+    copy, unless `keep` says that the reach was set by this x.
     """
     if not 1e-12 < reach < 1e12 or not all(map(are_few_left_out, row_scales)):
         return None
@@ -97,6 +98,7 @@ def squared_distances(
         words = compact(rows, scales, centre, column_scales, job.workers)
         norms = rowwise.norms(words, _NORM, FLOAT32, job.workers)
         norms[np.isnan(scales)] = np.nan
+        norms[scales == 0] = LENGTH**2
         return Operand(words, norms)
 
     x, y = job.contiguous(kernel.word)

@@ -25,7 +25,7 @@ from pairspec.engine.job import Job
 from pairspec.engine.kernel import Use
 from pairspec.engine.small import SmallCall
 from pairspec.metrics import angles
-from pairspec.metrics.overlaps import SMALL_COSINE
+from pairspec.metrics.overlaps import SMALL_COSINE, from_ratios
 from pairspec_reference.formats import EXACT_INTEGERS
 
 
@@ -44,7 +44,7 @@ def _deciding(s: Sums, g: Given) -> Vec:
     """As `angles.cosine` has it. That keeps a product of large integers exact, and this cannot."""
     ab, aa, bb = s
     both, shared = aa * bb, ab * ab
-    value = (ab > 0).choose(*angles.from_ratios(shared / both, (both - shared) / both))
+    value = (ab > 0).choose(*from_ratios(shared / both, (both - shared) / both))
     is_rounded = (both >= EXACT_INTEGERS) & (aa.maximum(bb) < EXACT_INTEGERS) & ab.rint().equals(ab)
     is_inside = (aa.minimum(bb) > 2.0**-400) & (aa + bb < 2.0**400)
     return trust(is_inside & (value >= SMALL_COSINE) & (is_rounded ^ True), value)
@@ -105,6 +105,10 @@ def careful(x: Array, y: Array) -> Plan:
 class Cosine(Sampled):
     """Without weights. `standardised.py` brings weights and correlation to this."""
 
+    _zero_rows: tuple[Array, Array] | None = None
+    """Which rows of x and of y are, if a tile plan meets any."""
+    _is_on_unit_rows = False
+
     def __init__(self, job: Job, use: Use) -> None:
         super().__init__(job, use, THREE_PRODUCTS)
 
@@ -127,34 +131,57 @@ class Cosine(Sampled):
         return values
 
     def _inverse_norms(self, rows: Array, dtype: Dtype = FLOAT64) -> Array:
-        return 1 / np.sqrt(rowwise.squared_norms(rows, dtype, self.job.workers))
+        """0 for a zero row, which is then at 1 from all."""
+        inverse = 1 / np.sqrt(rowwise.squared_norms(rows, dtype, self.job.workers))
+        inverse[np.isinf(inverse)] = 0
+        return inverse
+
+    def amend(self, rows: slice, columns: slice, out: Array) -> None:
+        if self._zero_rows is None:
+            return
+        ours, theirs = (
+            np.flatnonzero(self._zero_rows[0][rows]),
+            np.flatnonzero(self._zero_rows[1][columns]),
+        )
+        if self._is_on_unit_rows:
+            out[ours], out[:, theirs] = 1, 1
+        out[np.ix_(ours, theirs)] = 0
+
+    def _noting_zero_rows(self, plan: Plan, of_x: Array | None, of_y: Array | None) -> Plan:
+        """Given the inverse norms."""
+        assert of_x is not None
+        assert of_y is not None
+        if not (of_x.all() and of_y.all()):
+            self._zero_rows = of_x == 0, of_y == 0
+        return plan
 
     def tile_plan(self) -> Plan:
-        if coarse.pays(self) and (found := self._coarse()):
-            plan, self.score_error, self.root_error = found
-            return plan
-        return self._by_norms() or self._on_unit_rows()
-
-    def _coarse(self) -> coarse.CoarsePlan | None:
-        def unless_zero(rows: Array) -> Array:
-            inverse = self._inverse_norms(rows)
-            return np.where(inverse < np.inf, inverse, np.nan)
-
-        scales = self.each("inverse norms", unless_zero)
-        return coarse.squared_distances(self, scales, np.zeros(self.job.terms), 1, factor=1 / 2)
+        if coarse.pays(self):
+            scales, origin = (
+                self.each("inverse norms", self._inverse_norms),
+                np.zeros(self.job.terms),
+            )
+            if found := coarse.squared_distances(self, scales, origin, 1, factor=1 / 2):
+                plan, self.score_error, self.root_error = found
+                return self._noting_zero_rows(plan, *scales)
+        if self.job.dtype == FLOAT32:
+            # Small distances are recomputed, or come from unit rows that were rounded twice.
+            self.errors_near_zero = 4 * (self.job.terms + 4) * 2.0**-24 / SMALL_COSINE, 2.0**-21
+        if by_norms := self._by_norms():
+            return self._noting_zero_rows(by_norms, by_norms.of_x, by_norms.of_y)
+        self._is_on_unit_rows = True
+        return self._noting_zero_rows(
+            self._on_unit_rows(), *self.each("inverse norms", self._inverse_norms)
+        )
 
     def _by_norms(self) -> Plan | None:
-        def with_norms(rows: Array) -> Operand:
-            inverse = self._inverse_norms(rows, self.job.dtype)
-            inverse[np.isinf(inverse)] = 0  # A zero row is then at 1 from all.
-            return Operand(rows, inverse)
-
         choose = self.if_few_marks if self.worth_a_sample() else self.prepared
-        plan = choose(self.plan(BY_NORMS), "norms", with_norms)
-        if plan is None or plan.of_x is None or plan.of_y is None or plan.of_y.all():
-            return plan
-        # Two zero rows are at 0 instead, so where they can meet, those of x are left marked.
-        return plan._replace(of_x=np.where(plan.of_x, plan.of_x, np.nan))
+        dtype = self.job.dtype
+        return choose(
+            self.plan(BY_NORMS),
+            "norms",
+            lambda rows: Operand(rows, self._inverse_norms(rows, dtype)),
+        )
 
     def _on_unit_rows(self) -> Plan:
         """Where many rows are nearly parallel: half the squared distance of centred unit rows."""
@@ -166,7 +193,7 @@ class Cosine(Sampled):
             units = rowwise.moved(rows, self._inverse_norms(rows), centre, job.workers)
             return Operand(units, rowwise.squared_norms(units, job.dtype, job.workers))
 
-        rounding = 2.0**-14 if job.dtype == FLOAT32 else 0.0
+        rounding = 2.0**-14 if job.dtype == FLOAT32 and self.use is Use.BLOCKS else 0.0
         direct = self.plan(UNITS)._replace(
             constant=angles.ceiling(job.x, job.y), trusted_from=rounding
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pairspec.arrays import FLOAT32, FLOAT64, Array, Dtype
+from pairspec.arrays import FLOAT32, FLOAT64, Array
 from pairspec.backends.numba import coarse, rowwise
 from pairspec.backends.numba.kernels import Sampled
 from pairspec.backends.numba.plan import Operand, Plan, clear_of_underflow
@@ -16,7 +16,6 @@ from pairspec.backends.numba.simd import Vec
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Use
 from pairspec.engine.small import SmallCall
-from pairspec_reference.formats import unit_roundoff
 
 
 def _careful_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
@@ -34,7 +33,6 @@ NEGATED = replace(
     name="negated products",
     finish=lambda s, g: trust(in_range(abs(s[0]), g), 0 - s[0]),
 )
-_MARKING_OUTLIERS = NEGATED.then("negated products but outliers", lambda value, g: value + g.of_y)
 IN_FLOAT64 = replace(NEGATED, name="negated products in float64", double=True)
 CAREFUL = Recipe(
     "careful products", _careful_step, _careful_finish, (operator.add,) * 3, double=True
@@ -45,10 +43,10 @@ class _Norms(NamedTuple):
     """NaN where they are out of range. One long row of y must not widen the margin of all."""
 
     of_x: Array
+    of_y: Array
     usual: float
     """The largest in y, but for those of the outliers."""
     longest: float
-    outliers: Array | None
 
 
 class InnerProduct(Sampled):
@@ -76,45 +74,39 @@ class InnerProduct(Sampled):
         if coarse.pays(self) and (found := self._coarse()):
             plan, self.score_error, _ = found
             return plan
-        plan = self.trusting_zeros(
+        if self.use is Use.SCORES and job.dtype == FLOAT32 and self._has_uneven_norms():
+            self.job, self.word = replace(job, dtype=FLOAT64), FLOAT64
+        return self.trusting_zeros(
             self.plan(NEGATED), lambda: job.x.smallest_magnitude() * job.y.smallest_magnitude()
         )
-        if self.use is not Use.SCORES or self._norms().outliers is None:
-            return plan
-        of_x, of_y = np.zeros(len(job.x), job.dtype), self._zero_unless_outlier(job.dtype)
-        return plan._replace(recipe=_MARKING_OUTLIERS, of_x=of_x, of_y=of_y)
+
+    def _has_uneven_norms(self) -> bool:
+        """The margin follows the longest row of y. In float32 it would then swamp the others."""
+        lengths = np.sqrt(np.square(self.sample_of_y(), dtype=float).sum(1))
+        return bool(self._norms().longest > 2**10 * np.median(lengths[lengths > 0].tolist() or 1))
 
     def _norms(self) -> _Norms:
         def lengths(rows: Array) -> Array:
             squares = rowwise.squared_norms(rows, self.job.dtype, self.job.workers)
             return np.sqrt(squares, dtype=float)
 
-        def of_y(rows: Array) -> tuple[float, float, Array | None]:
-            usual, longest = coarse.without_outliers(theirs), float(theirs.max())
-            return usual, longest, np.flatnonzero(theirs > usual) if longest > usual else None
-
         ours, theirs = self.each("norms", lengths)
-        return _Norms(ours, *self.of_y("longest", of_y))
-
-    def _zero_unless_outlier(self, dtype: Dtype) -> Array:
-        numbers, outliers = np.zeros(len(self.job.y), dtype), self._norms().outliers
-        if outliers is not None:
-            numbers[outliers] = np.nan
-        return numbers
+        reaches = self.of_y("longest", lambda rows: (coarse.without_outliers(theirs), theirs.max()))
+        return _Norms(ours, theirs, *reaches)
 
     def largest_sizes(self) -> Array:
         if self.tiles is None:  # Its scores are then the very values that decide, but rounded.
             return np.zeros(self.job.shape[0])
-        norms = self._norms()
-        # The pairs of an outlier are recomputed in float64.
-        finer = unit_roundoff(FLOAT64) / max(self.score_error / 8, unit_roundoff(self.job.dtype))
-        sizes = norms.of_x * np.maximum(norms.usual, norms.longest * finer * self.job.terms)
+        of_x, _, usual, longest = self._norms()
+        if self.score_error:  # The pairs of an outlier are recomputed in float64.
+            longest = max(usual, longest * self.job.terms * 2.0**-50 / self.score_error)
+        sizes = of_x * longest
         return sizes if np.isfinite(sizes).all() else super().largest_sizes()
 
     def _coarse(self) -> coarse.CoarsePlan | None:
         """Each row of x has a scale of its own, and the rows of y share that of the longest."""
         job, origin = self.job, np.zeros(self.job.terms)
-        lengths, usual, longest, _ = self._norms()
+        lengths, of_y, usual, longest = self._norms()
         lengths = np.where(lengths == 0, 1, lengths)
         if (
             not 1e-12
@@ -135,10 +127,11 @@ class InnerProduct(Sampled):
         error = 1.01 * math.sqrt(job.terms) / coarse.LENGTH + coarse.rounding_of_sums(job.terms)
         sampled = rowwise.sample(lengths, 0)
         reaches = np.concatenate([sampled, np.full(len(sampled), usual)])
-        spreads = self.trial(plan, lambda rows: operand(rows, reaches), FLOAT32).std(1, dtype=float)
-        if np.median(spreads / sampled) < 10 * error * usual:
+        scores = np.sort(self.trial(plan, lambda rows: operand(rows, reaches), FLOAT32), axis=1)
+        spreads = scores[:, -len(sampled) // 6] - scores[:, len(sampled) // 6]  # But for outliers.
+        if not np.median(spreads / sampled) >= 20 * error * usual:
             return None
         theirs = self.of_y(
-            "compact", lambda rows: operand(rows, usual + self._zero_unless_outlier(FLOAT64))
+            "compact", lambda rows: operand(rows, np.where(of_y > usual, np.nan, usual))
         )
         return coarse.CoarsePlan(plan.on(operand(x, -lengths), theirs), error)

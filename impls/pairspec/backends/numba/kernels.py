@@ -83,12 +83,16 @@ class Planned(Compiled):
         """What recomputes the entries that the first attempt marked, before the engine does."""
         return self.row_plan() if self.tiles else None
 
+    def amend(self, rows: slice, columns: slice, out: Array) -> None:
+        """Write any entries of a block that are known without a plan."""
+
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         upper = self.job.mirrored and rows.start == columns.start
         if self.tiles:
             marked = self.tiles.fill_by_tiles(rows, columns, out, upper)
         else:
             marked = self.first_plan.fill_by_rows(rows, columns, out)
+        self.amend(rows, columns, out)
         if marked and (careful := self.careful_plan()):
             return careful.recompute(rows, columns, out, upper)
         return marked

@@ -253,13 +253,15 @@ def transpose_square(_: None, source: Memory, i: Vec, j: Vec, goal: Memory, r: V
 def not_above(_: None, block: Memory, i: Vec, j: Vec, limit: Vec) -> Vec:
     """One bit for each of the 64 entries of row i from j on that is NaN or at most the limit."""
     start, remaining, width = block.row(i) + j, block.shape[1] - j, processor.lanes(block.dtype)
-    parts, some, bits = range(0, 64, width), Variables([j.like(1)]), Variables([j.like(0)])
-    with when(remaining >= 64):  # Mostly there is none, which is quicker to tell.
-        above = functools.reduce(operator.and_, ((start + k).load(width) > limit for k in parts))
-        some.set([(above ^ True).bits()])
-    with when(some.get()[0].differs(0)):
-        for k in parts:
-            above = (start + k).load(width, remaining - k) > limit
-            kept = (above ^ True) & (remaining - k).leading(width)
-            bits.set([bits.get()[0] | kept.bits() << k])
+    parts, bits = range(0, 64, width), Variables([j.like(0)])
+    with either(remaining >= 64) as (whole, ragged):
+        with whole:
+            above = [(start + k).load(width) > limit for k in parts]
+            # Mostly there is none, which is quicker to tell.
+            with when((functools.reduce(operator.and_, above) ^ True).bits().differs(0)):
+                each = ((mask ^ True).bits() << k for k, mask in zip(parts, above, strict=True))
+                bits.set([functools.reduce(operator.or_, each)])
+        with ragged, loop(0, remaining, width) as at:
+            kept = ((start + at).load(width, remaining - at) > limit) ^ True
+            bits.set([bits.get()[0] | (kept & (remaining - at).leading(width)).bits() << at])
     return bits.get()[0]

@@ -12,7 +12,7 @@ from pairspec.backends.numba import processor
 from pairspec.backends.numba.loops import not_above
 from pairspec.backends.numba.processor import array, compile_cached
 from pairspec.backends.numba.simd import Memory, Variables, Vec, emitted, loop
-from pairspec.engine.selection import Candidates, Neighbours, Selection
+from pairspec.engine.selection import NO_INDEX, Candidates, Neighbours, Selection
 
 _MOST_TO_INSERT = 256
 """With a larger k, sorting is quicker than inserting each neighbour in its place."""
@@ -121,17 +121,18 @@ def _merge() -> Any:
     def merge(distances: Array, indices: Array, i: Array, j: Array, new: Array) -> None:
         k = distances.shape[1]
         for at in range(len(i)):
-            theirs, their_indices = distances[i[at]], indices[i[at]]
-            distance, index, place, stop = new[at], j[at], 0, k
-            while place < stop:
-                middle = (place + stop) >> 1
-                other, other_index = theirs[np.uint64(middle)], their_indices[np.uint64(middle)]
+            row, distance, index, place, size = np.uint64(i[at]), new[at], j[at], 0, k
+            while size:
+                half = size >> 1
+                middle = np.uint64(place + half)
+                other, other_index = distances[row, middle], indices[row, middle]
                 is_before = (other < distance) | ((other == distance) & (other_index < index))
-                place = middle + 1 if is_before else place
-                stop = stop if is_before else middle
+                place += is_before * (size - half)
+                size = half
             if place < k:
-                _make_room("", (theirs, their_indices, place))
-                theirs[place], their_indices[place] = distance, index
+                if indices[row, np.uint64(place)] != NO_INDEX:
+                    _make_room("", (distances, indices, i[at], place))
+                distances[row, np.uint64(place)], indices[row, np.uint64(place)] = distance, index
 
     found = array(float, 2, writable=True), array(np.int64, 2, writable=True)
     listed = array(np.int64, 1, layout="A"), array(np.int64, 1, layout="A"), array(float, 1)
@@ -139,14 +140,16 @@ def _merge() -> Any:
 
 
 @emitted(types.none)
-def _make_room(_: None, distances: Memory, indices: Memory, place: Vec) -> None:
-    """Move all from this place on up by one, a vector at a time. The last drops out."""
-    lanes, count = processor.lanes(float), distances.shape[0] - 1 - place
-    with loop(0, count, lanes) as done:
-        size = (count - done).minimum(lanes)
-        first = place + count - done - size
-        for values in distances, indices:
-            (values + first + 1).store((values + first).load(lanes, size), size)
+def _make_room(_: None, distances: Memory, indices: Memory, i: Vec, place: Vec) -> None:
+    """Move row i from this place on up by one, from its end. The last drops out."""
+    lanes, last = processor.lanes(float), distances.shape[1] - 1
+    rows, in_vectors = (distances.row(i), indices.row(i)), (last - place) & -lanes
+    with loop(0, in_vectors, lanes) as done:
+        for values in rows:
+            (values + (last - done - lanes + 1)).store((values + (last - done - lanes)).load(lanes))
+    with loop(in_vectors, last - place) as done:
+        for values in rows:
+            (values + (last - done)).store((values + (last - done - 1)).load())
 
 
 class CompiledSelection(Selection):

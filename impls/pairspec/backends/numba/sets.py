@@ -1,29 +1,36 @@
 """The one kernel of all metrics on sets: four counts, and then the metric's ratio of them."""
 
+import functools
 import itertools
 import operator
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numba import types
 
+from pairspec.arrays import CACHE_ELEMENTS, FLOAT32, FLOAT64, Array, Dtype
 from pairspec.backends.numba import processor
 from pairspec.backends.numba.kernels import Planned
 from pairspec.backends.numba.plan import Operand, Plan
+from pairspec.backends.numba.processor import array, compile_cached
 from pairspec.backends.numba.recipe import Given, Recipe, Sums, showing_non_finite
-from pairspec.backends.numba.simd import Vec
+from pairspec.backends.numba.simd import Memory, Vec, emitted, literal, loop
+from pairspec.engine.blocks import spans
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, Use
 from pairspec.engine.small import SmallCall
 from pairspec.metrics.arithmetic import are_moderate
 from pairspec.metrics.counts import RATIOS, Counts, Ratio
 from pairspec.rows import bits
-from pairspec.rows.prepared import Rows
 
 _LOW_NIBBLES = 0x0F0F0F0F0F0F0F0F
+_FEW_ROWS = 8
 
 
 def sum_of_bytes(counters: Vec) -> Vec:
+    if processor.COUNTS_BY_TABLE:
+        return counters.sum_of_bytes()
     for shift, mask in (8, 0x00FF00FF00FF00FF), (16, 0x0000FFFF0000FFFF), (32, 0xFFFFFFFF):
         counters = (counters & mask) + (counters >> shift & mask)
     return counters
@@ -119,6 +126,44 @@ class Counting(Planned):
         """A count is never in doubt."""
 
 
+@emitted(types.int64)
+def _count_bits(_: None, word: Vec) -> Vec:
+    return word.popcount()
+
+
+@emitted(types.none)
+def _finish_row(
+    recipe: Recipe, constant: Vec, of_x: Vec, of_y: Memory, out: Memory, i: Vec
+) -> None:
+    """Row i of `out` holds the numbers of shared members."""
+    lanes, width = processor.lanes(out.dtype), out.shape[1]
+    with loop(0, width, lanes) as j:
+        both, theirs = ((row + j).load(lanes, width - j) for row in (out.row(i), of_y))
+        given = Given(constant, constant, of_x, theirs)
+        (out.row(i) + j).store(recipe.finish((both,), given), width - j)
+
+
+@functools.cache
+def _row_by_row(recipe: Recipe, known_words: int, dtype: Dtype) -> Any:
+    """For few queries, with no lanes to add up. A loop over a known few words is unrolled."""
+    name = literal(recipe)
+
+    def row_by_row(
+        constant: float, x: Array, y: Array, of_x: Array, of_y: Array, out: Array
+    ) -> None:
+        for i in range(len(x)):
+            for j in range(len(y)):
+                both = 0
+                for k in range(known_words or x.shape[1]):
+                    both += _count_bits("", (x[i, k] & y[j, k],))
+                out[i, j] = np.int32(both)
+            _finish_row(name, (constant, of_x[i], of_y, out, i))
+
+    words, sizes = array(np.int64, 2), array(dtype, 1)
+    signature = types.float64, words, words, sizes, sizes, array(dtype, 2, writable=True)
+    return compile_cached(row_by_row, signature, name, known_words, dtype)
+
+
 class OnSets(Counting):
     """Boolean rows, packed."""
 
@@ -126,23 +171,60 @@ class OnSets(Counting):
 
     def __init__(self, job: Job, use: Use, recipes: SetRecipes) -> None:
         self.recipes, self.on_numbers = recipes, recipes.numbers
+        self._real: Dtype = FLOAT64
+        if use is Use.SCORES and job.terms < 2**24:  # Counts are exact, and a ratio rounds little.
+            self._real, self.score_error = FLOAT32, 2.0**-20
+        # Sizes that are kept save two counts of three.
+        self._goes_by_rows = use is Use.SCORES and job.y_is_kept and len(job.x) < _FEW_ROWS
         super().__init__(job, use)
+
+    @property
+    def score_dtype(self) -> Dtype:
+        return self._real
 
     def row_plan(self) -> Plan:
         x, y = self.job.each("words", bits.words)
         return Plan(self.recipes.row, x, y, self.job.terms)
 
-    def tile_plan(self) -> Plan:
-        def operand(rows: Rows) -> Operand:
-            words = bits.words(rows)
-            counts = np.bitwise_count(words.view(np.uint64))
-            if processor.COUNTS_BY_TABLE:
-                words = np.hstack([words, words >> 4]) & _LOW_NIBBLES
-            return Operand(words, np.einsum("ik,k", counts, np.ones(counts.shape[1])))
+    def _sizes(self) -> tuple[Array, Array]:
+        name = "sizes", self._real
+        return self.job.each(name, lambda rows: bits.sizes(rows).astype(self._real))
 
-        x, y = self.job.each("bits and sizes", operand)
+    def tile_plan(self) -> Plan | None:
+        if self._goes_by_rows:
+            return None
+        plan, (of_x, of_y) = self.row_plan(), self._sizes()
         recipe = self.recipes.nibbles if processor.COUNTS_BY_TABLE else self.recipes.tile
-        return Plan(recipe, x.words, y.words, self.job.terms).on(x, y)
+        return plan._replace(recipe=recipe, of_x=of_x, of_y=of_y)
+
+    def fill(self, rows: slice, columns: slice, out: Array) -> bool:
+        plan = self.first_plan
+        x, y, whole = plan.x[rows], plan.y[columns], slice(None)
+        if self._goes_by_rows:
+            of_x, of_y = self._sizes()
+            fill = _row_by_row(self.recipes.tile, x.shape[1] if x.shape[1] <= 8 else 0, out.dtype)
+            return bool(fill(plan.constant, x, y, of_x[rows], of_y[columns], out))
+        if plan.recipe is not self.recipes.nibbles:
+            return super().fill(rows, columns, out)
+        assert plan.of_x is not None
+        assert plan.of_y is not None
+        ours, upper = (
+            Operand(_nibbles(x), plan.of_x[rows]),
+            self.job.mirrored and rows.start == columns.start,
+        )
+        for some in spans(0, len(y), max(len(x), CACHE_ELEMENTS // y.shape[1])):
+            theirs = Operand(_nibbles(y[some]), plan.of_y[columns][some])
+            plan.on(ours, theirs).fill_by_tiles(
+                whole, whole, out[:, some], upper and not some.start
+            )
+        return False
+
+
+def _nibbles(words: Array) -> Array:
+    halves = np.empty((words.size, 2), words.dtype)
+    halves[:, 0], halves[:, 1] = words.ravel(), words.ravel() >> 4
+    halves &= _LOW_NIBBLES
+    return halves.reshape(len(words), -1)
 
 
 class OnWeightedSets(Counting):

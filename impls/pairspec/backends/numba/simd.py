@@ -166,6 +166,15 @@ class Vec:
             counts.append(part._new(looked_up))
         return joined(counts).view(self.dtype)
 
+    def sum_of_bytes(self) -> "Vec":
+        """In each 64-bit lane, by one instruction. It needs AVX2."""
+        counters, sums = self.view("int8"), []
+        for start in range(0, counters.lanes, 32):
+            part = counters.pick(range(start, start + 32))
+            arguments, result = [part.value, part.like(0).value], self._type(self.dtype, 4)
+            sums.append(self._new(_intrinsic(self.builder, "x86.avx2.psad.bw", arguments, result)))
+        return joined(sums)
+
     def dot_of_halves(self, other: "Vec") -> "Vec":
         """Each 32-bit lane holds two 16-bit integers: the sum of their products."""
         products = self.view("int16").astype("int32") * other.view("int16").astype("int32")

@@ -86,6 +86,7 @@ class Standardised(Compiled):
             self.inner = cosine.Cosine(plain, use)
             self.cost = self.inner.cost
             self.score_error, self.root_error = self.inner.score_error, self.inner.root_error
+            self.errors_near_zero = self.inner.errors_near_zero
 
     @property
     def score_dtype(self) -> Dtype:
