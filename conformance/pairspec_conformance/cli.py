@@ -76,6 +76,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="SECONDS",
         help="also hunt for failures beyond the fixed inputs, for about so long",
     )
+    add(
+        "--form",
+        action="append",
+        default=[],
+        metavar="sparse|bits",
+        help="the target also takes rows in this form; may be repeated",
+    )
     add("--pairwise", action="store_true", help="the function takes two vectors")
     add(
         "--param",

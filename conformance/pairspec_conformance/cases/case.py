@@ -19,7 +19,7 @@ from pairspec_conformance.cases.growth import (
     picks,
     source_columns,
 )
-from pairspec_conformance.cases.layouts import LAYOUTS
+from pairspec_conformance.cases.layouts import EVERY_LAYOUT
 from pairspec_reference.formats import Array
 from pairspec_reference.parameters import for_columns
 
@@ -126,7 +126,7 @@ class Case:
     @classmethod
     def restored(cls, stored: Mapping[str, Any]) -> "Case":
         growth = Growth(**stored["growth"]) if "growth" in stored else None
-        if stored["layout"] not in LAYOUTS or (growth and growth.spread not in SPREADS):
+        if stored["layout"] not in EVERY_LAYOUT or (growth and growth.spread not in SPREADS):
             raise ValueError("unknown layout or spread")
         params = {name: storage.restored_number(v) for name, v in stored["params"].items()}
         x, y = storage.restored_batch(stored["x"]), storage.restored_batch(stored["y"])

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pairspec_conformance.cases import forms
 from pairspec_reference.formats import Array
 
 
@@ -44,8 +45,15 @@ EXOTIC_LAYOUTS = ("unaligned", "byte-swapped")
 """At `robust`, a target may refuse these but not misread them."""
 
 
-def lay_out(batch: Any, layout: str) -> Any:
-    """A copy of an array, or of each array in a list, in this memory layout."""
+EVERY_LAYOUT = (*LAYOUTS, *forms.FORM_OF)
+
+
+def lay_out(batch: Any, layout: str, side: int) -> Any:
+    """A copy of x (side 0) or y in this layout; of each array, if it is a list of series."""
+    if batch is None:
+        return None
+    if layout in forms.FORM_OF:
+        return {**forms.SPARSE, **forms.BITS}[layout][side](batch)
     if isinstance(batch, list):
         return [LAYOUTS[layout](series) for series in batch]
-    return None if batch is None else LAYOUTS[layout](batch)
+    return LAYOUTS[layout](batch)

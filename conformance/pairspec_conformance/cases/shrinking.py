@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from pairspec_conformance.cases import forms
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.errors import Fault
 from pairspec_reference.formats import Array
@@ -90,6 +91,8 @@ class _Shrinker:
     def shape(self) -> None:
         if self.case.layout != "c":
             self.accept(replace(self.case, layout="c"))
+        if self.case.layout in forms.SPARSE and self.case.layout != "csr":
+            self.accept(replace(self.case, layout="csr"))
         if self.case.growth and not self.accept(replace(self.case, growth=None)):
             for size in "columns", "n", "m":
                 self._bisect(size)

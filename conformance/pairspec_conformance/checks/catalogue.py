@@ -2,10 +2,10 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from pairspec_conformance.cases import columns, corpus, series, sizes
+from pairspec_conformance.cases import columns, corpus, series, sizes, stored
 from pairspec_conformance.cases import families as f
 from pairspec_conformance.cases.case import Case
 from pairspec_conformance.cases.corpus import Source, small
@@ -40,6 +40,8 @@ class Check:
     """Whether only those spaces get it whose sampler names it."""
     needs: str | None = None
     """A parameter that the target must take."""
+    form: str | None = None
+    """A form of rows that the target must declare."""
     suits: Callable[[Description], bool] = lambda target: True
     """Whether this kind of target can be put to it."""
     replay_options: Mapping[str, Any] = field(default_factory=dict)
@@ -307,7 +309,51 @@ _OPERATIONS = (
         "`within` stores every pair up to the threshold, and no other.",
         corpus.with_ties(False, True),
     ),
+    _operation(
+        "index",
+        "An index gives the matrix, the neighbours and the pairs within a threshold of the rows "
+        "that it was built from, even once their array has changed.",
+        stored.indexed,
+    ),
 )
+
+
+def _form(
+    name: str, words: str, sources: tuple[Source, Source], dtypes: tuple[str, ...]
+) -> list[Check]:
+    of_values = Check(
+        name, words, sources[0], dtypes=dtypes, form=name, concerns=lambda case: case.layout != "c"
+    )
+    of_operations = replace(
+        of_values,
+        name=f"{name}_operations",
+        words=f"What `{name}` says of the matrix holds for each optional operation, ties included.",
+        source=sources[1],
+        judge=operations.all_that_it_has,
+        suits=lambda target: len(target.operations) > 1,
+    )
+    return [of_values, of_operations]
+
+
+_SPARSE = _form(
+    "sparse",
+    "Sparse rows mean their `toarray()`, in any format and index type: repeated entries add up, "
+    "their order does not matter, a stored zero is a zero, and the matrix is left unchanged.",
+    (stored.sparse, stored.sparse_with_ties),
+    ("float64", "float32", *INTEGERS, "bool"),
+)
+_BITS = _form(
+    "bits",
+    "Packed bits mean the booleans that they unpack to, at any number of columns.",
+    (stored.bits, stored.bits_with_ties),
+    ("bool",),
+)
+
+
+def forms_of(metric: Metric) -> list[str]:
+    """Those that it is checked on."""
+    return list(dict.fromkeys(c.form for c in checks_of(metric).values() if c.form))
+
 
 DATA = Check("data", "Rows of your own data give the defined values.", lambda builder: ())
 SEARCH = Check(
@@ -338,7 +384,10 @@ def _column_check(parameter: ColumnParameter) -> Check:
 def checks_of(metric: Metric) -> dict[str, Check]:
     laws = (law_check(law) for law in metric.laws if law.holds)
     of_columns = map(_column_check, metric.column_parameters)
-    every = (*_VALUES, *of_columns, *laws, *_BEHAVIOUR, *_OPERATIONS, DATA, SEARCH)
+    of_forms = _SPARSE if metric.space.row_axes == (1,) else []
+    if metric.space.only_counts:
+        of_forms = of_forms + _BITS
+    every = (*_VALUES, *of_columns, *laws, *_BEHAVIOUR, *_OPERATIONS, *of_forms, DATA, SEARCH)
     special = sampler_of(metric).special_checks
     return {check.name: check for check in every if not check.special or check.name in special}
 

@@ -1,9 +1,12 @@
-"""Judges of the optional operations: pdist, paired, nearest and within."""
+"""Judges of the optional operations: pdist, paired, nearest, within and index."""
+
+import contextlib
+from dataclasses import replace
 
 import numpy as np
 
 from pairspec_conformance.cases.case import Case
-from pairspec_conformance.checks.judges import expected_of, hold, refusal_may_be_fine
+from pairspec_conformance.checks.judges import Judge, expected_of, hold, refusal_may_be_fine, values
 from pairspec_conformance.checks.trial import Trial, shaped
 from pairspec_conformance.errors import Fault
 from pairspec_reference.claims import Inapplicable
@@ -26,7 +29,7 @@ def _ties_are_exact(trial: Trial, case: Case, level: Level) -> bool:
     computed_on = list(column_values(case.params).values())
     if not metric.space.only_counts:
         computed_on += [case.x, case.other]
-    return all(np.isin(values, np.arange(-9, 10)).all() for values in computed_on)
+    return all(np.isin(array, np.arange(-9, 10)).all() for array in computed_on)
 
 
 def pdist(trial: Trial, case: Case, level: Level) -> None:
@@ -94,3 +97,33 @@ def within(trial: Trial, case: Case, level: Level) -> None:
                 f"with threshold={threshold!r}, {'stored' if stored[i, j] else 'left out'} the "
                 f"pair [{i}, {j}], whose distance is {float(exact[i, j])!r}",
             )
+
+
+def _each(trial: Trial, case: Case, level: Level, judges: dict[str, Judge], prefix: str) -> bool:
+    """Returns whether any applied."""
+    applied = False
+    for name, judge in judges.items():
+        try:
+            with contextlib.suppress(Inapplicable):
+                judge(trial, case, level)
+                applied = True
+        except Fault as fault:
+            fault.message = f"{fault.message}, in {prefix}{name}"
+            raise
+    return applied
+
+
+def index(trial: Trial, case: Case, level: Level) -> None:
+    judges: dict[str, Judge] = {"cdist": values, "nearest": nearest, "within": within}
+    if not _each(replace(trial, indexed=True), case, level, judges, "its index's "):
+        raise Inapplicable
+
+
+def all_that_it_has(trial: Trial, case: Case, level: Level) -> None:
+    offered = trial.link.description.operations
+    judges = {j.__name__: j for j in (pdist, paired, nearest, within) if j.__name__ in offered}
+    applied = _each(trial, case, level, dict(judges), "")
+    if "index" in offered:
+        index(trial, case, level)
+    elif not applied:
+        raise Inapplicable

@@ -8,6 +8,7 @@ import numpy as np
 
 from pairspec_conformance.cases.builder import Builder
 from pairspec_conformance.cases.case import Case
+from pairspec_conformance.cases.forms import FORM_OF
 from pairspec_conformance.checks.pace import Pace
 from pairspec_conformance.errors import Fault
 from pairspec_conformance.targets.calls import Call, Outcome, Support
@@ -39,6 +40,8 @@ class Trial:
     """Told how near each matrix comes to the end of its bounds. A search steers by that."""
     answered: dict[Case, Outcome | Fault] = field(default_factory=dict)
     """The outcomes of plain calls that were made ahead. Each is used once."""
+    indexed: bool = False
+    """Whether every call goes through the target's index."""
 
     @property
     def support(self) -> Support:
@@ -76,17 +79,21 @@ class Trial:
         return True
 
     def call_for(self, case: Case) -> Call:
-        return Call(self.metric.name, *case.inputs(), self.passed_params(case), case.layout)
+        given = self.metric.name, *case.inputs(), self.passed_params(case), case.layout
+        return Call(*given, indexed=self.indexed)
 
     def call(self, case: Case, **how: Any) -> Outcome:
         """The outcome, unless the target raised or misbehaved: that is a `Fault`."""
-        lacking = self.support.lacking.get(how.get("operation", "cdist"), ())
+        operation = "index" if self.indexed else how.get("operation", "cdist")
+        lacking = self.support.lacking.get(operation, ())
+        if case.layout in FORM_OF and FORM_OF[case.layout] not in self.support.forms:
+            raise Inapplicable
         if any(
             name in lacking or name not in self.support.accepted
             for name in column_values(case.params)
         ):
             raise Inapplicable
-        outcome = None if how else self.answered.pop(case, None)
+        outcome = None if how or self.indexed else self.answered.pop(case, None)
         if isinstance(outcome, Fault):
             raise outcome
         outcome = outcome or self.link.call(replace(self.call_for(case), **how))

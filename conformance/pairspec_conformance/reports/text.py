@@ -10,6 +10,7 @@ from pairspec_conformance.reports.grouping import by_cause, check_of, is_apt
 from pairspec_conformance.run.coverage import NEW_CHECK
 from pairspec_conformance.run.results import Result, Results, Status, dtypes_judged
 from pairspec_reference import METRICS, Level
+from pairspec_reference.signatures import FORMS
 
 _WIDTH = 94
 
@@ -130,9 +131,16 @@ def _not_counted(report: Results) -> list[str]:
 
 def _not_exercised(report: Results) -> list[str]:
     lines = []
-    if report.not_exercised:
-        names = ", ".join(f"{name} of {metric}" for metric, name in report.not_exercised)
+    parameters = [
+        f"{name} of {metric}" for metric, name in report.not_exercised if name not in FORMS
+    ]
+    if parameters:
+        names = ", ".join(parameters)
         lines.append(f"Not exercised: {names}. Only a target that takes it by name is given it.")
+    for form in FORMS:
+        if metrics := [metric for metric, name in report.not_exercised if name == form]:
+            which = ", ".join(metrics) if len(metrics) <= 3 else f"{len(metrics)} metrics"
+            lines.append(f"Form not exercised: {form}, for {which}. Declare it with --form {form}.")
     judged = [result for result in report.results if result.was_judged]
     takes_text = any(METRICS[r.metric].space.takes_text for r in judged if r.metric in METRICS)
     seen = dtypes_judged(judged)

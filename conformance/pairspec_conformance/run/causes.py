@@ -2,6 +2,7 @@
 
 import re
 
+from pairspec_conformance.cases.forms import FORM_OF
 from pairspec_conformance.checks import judges
 from pairspec_conformance.checks.catalogue import (
     INTEGERS,
@@ -38,7 +39,8 @@ def _conditions(trial: Trial, found: Finding) -> list[str]:
     conditions = {
         "many rows": has_many_rows(case),
         "long rows": has_long_rows(case),
-        "a memory layout": case.layout != "c",
+        "a memory layout": case.layout != "c" and case.layout not in FORM_OF,
+        f"the layout {case.layout}": case.layout in FORM_OF,
         "x against itself": case.y is None,
         "a parameter of the columns": any(
             not p.required and p.name in case.params for p in metric.column_parameters

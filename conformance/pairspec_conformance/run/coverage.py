@@ -12,7 +12,17 @@ SUPPORTED = "supported"
 """What stands for the check in the id of something that is no longer supported."""
 NEW_CHECK = "This check is new since the known failures were recorded; your code may be unchanged."
 
-_NOT_IN_FORMAT_1 = ("widths", "lengths", "row_counts", "weights")
+_NOT_IN_FORMAT_1 = (
+    "widths",
+    "lengths",
+    "row_counts",
+    "weights",
+    "index",
+    "sparse",
+    "sparse_operations",
+    "bits",
+    "bits_operations",
+)
 """The checks that are younger than that format, which does not list those that were run."""
 _ON_REQUEST = (DATA.name, SEARCH.name)
 
@@ -24,7 +34,10 @@ def _lost(
     accepted = about.metrics[metric].accepted
     lost = {name: f"it takes no {name}" for name in before.parameters if name not in accepted}
     for name in before.checks:
-        if name in checks and not checks[name].suits(about):
+        check = checks.get(name)
+        if check and check.form and check.form not in about.metrics[metric].forms:
+            lost[name] = f"it does not declare the form of {metric}.{name}"
+        elif check and not check.suits(about):
             lost[name] = f"it cannot be put to {metric}.{name}"
     return lost
 

@@ -9,7 +9,8 @@ import numpy as np
 from pairspec_conformance.checks.catalogue import DTYPES
 from pairspec_conformance.storage import dtype_name
 from pairspec_reference.levels import Level
-from pairspec_reference.names import unknown
+from pairspec_reference.names import normalise, unknown
+from pairspec_reference.signatures import FORMS
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Options:
     """For about so many seconds, Hypothesis hunts for failures beyond the fixed inputs."""
     jobs: int | None = None
     """How many copies of the target may run at once. By default one for each core."""
+    form: str | Sequence[str] = ()
+    """`"sparse"` or `"bits"`, for a target that takes those but does not declare them itself."""
 
 
 def listed(value: Any) -> list[Any]:
@@ -59,4 +62,11 @@ def read_dtype(value: Any) -> str:
     name = value.strip().lower() if isinstance(value, str) else dtype_name(np.dtype(value))
     if name not in DTYPES:
         raise ValueError(unknown("dtype", name, DTYPES))
+    return name
+
+
+def read_form(value: Any) -> str:
+    name = normalise(value, "form")
+    if name not in FORMS:
+        raise ValueError(unknown("form", name, FORMS))
     return name

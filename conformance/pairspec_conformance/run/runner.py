@@ -14,7 +14,7 @@ from pairspec_conformance.run import coverage, support
 from pairspec_conformance.run.candidate import Candidate, Task, Turn
 from pairspec_conformance.run.examiner import Examiner
 from pairspec_conformance.run.known_file import Judged, KnownFailures
-from pairspec_conformance.run.options import Options, listed, read_dtype
+from pairspec_conformance.run.options import Options, listed, read_dtype, read_form
 from pairspec_conformance.run.pool import Progress, default_jobs, examine_all
 from pairspec_conformance.run.results import Result, Results, Status
 from pairspec_conformance.storage import dtype_name
@@ -36,6 +36,8 @@ def _require_sound(target: Any, options: Options) -> None:
         raise CannotJudge(f"--search takes a number of seconds, not {options.search}")
     if options.jobs is not None and options.jobs < 1:
         raise CannotJudge("--jobs must be at least 1")
+    if listed(options.form) and (options.command is not None or options.pairwise):
+        raise CannotJudge("--form is for a Python target that takes whole batches of rows")
     if options.update_known_failures and options.known_failures is None:
         raise CannotJudge("--update-known-failures needs --known-failures FILE")
 
@@ -59,13 +61,14 @@ class Run:
             named = [claimed.metric] if claimed else map(find_metric, listed(options.metric))
             self._named = list(dict.fromkeys(named))
             self._dtypes = list(dict.fromkeys(map(read_dtype, listed(options.dtype))))
+            forms = tuple(map(read_form, listed(options.form)))
         except (ValueError, TypeError) as error:
             raise CannotJudge(str(error)) from None
         self.options, self.claimed, self._brief = options, claimed, brief
         self.metrics = self._named or list(METRICS.values())
         parameters = {metric.name: metric.keywords for metric in self.metrics}
         self.request = Request(
-            target, parameters, bool(self._named), options.pairwise, options.params
+            target, parameters, bool(self._named), options.pairwise, options.params, forms
         )
         path, recording = options.known_failures, options.update_known_failures
         self._file = None if path is None else KnownFailures(path, may_be_missing=recording)
@@ -126,6 +129,8 @@ class Run:
         if check is SEARCH:  # What a search once found is replayed without one.
             return self.options.search > 0 or (task.id, task.dtype) in self._known
         if check.needs and check.needs not in about.metrics[task.metric.name].free:
+            return False
+        if check.form and check.form not in about.metrics[task.metric.name].forms:
             return False
         return task.dtype in check.dtypes and check.suits(about)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pairspec_conformance.cases.case import Case
+from pairspec_conformance.cases.forms import FORM_OF
 from pairspec_conformance.checks import judges
 from pairspec_conformance.checks.catalogue import Check
 from pairspec_conformance.checks.trial import Trial
@@ -98,6 +99,8 @@ def snippet(trial: Trial, check: Check, case: Case, level: Level, fault: Fault) 
         options.append("isolate=True")
     if about.kind == "pairwise":
         options.append("pairwise=True")
+    if case.layout in FORM_OF:
+        options.append(f"form={FORM_OF[case.layout]!r}")
     if about.extra:
         options.append(f"params={_literal(dict(about.extra))}")
     options += [f"{name}={value!r}" for name, value in check.replay_options.items()]

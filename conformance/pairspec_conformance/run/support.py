@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from pairspec_conformance.cases import families
 from pairspec_conformance.cases.case import Case, Shape
+from pairspec_conformance.checks.catalogue import forms_of
 from pairspec_conformance.checks.pace import Pace, pace_of
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.errors import CannotJudge, Fault
 from pairspec_conformance.run.options import read_dtype
 from pairspec_conformance.targets.calls import Description, Support
+from pairspec_reference import METRICS
 from pairspec_reference.declaration import Metric
 
 _UNDECLARED = ("float64", "float32", "uint8", "int64")
@@ -85,11 +87,13 @@ def cells(
 
 
 def not_exercised(metric: Metric, support: Support) -> list[str]:
-    """The parameters that the target is never given, or with one value only."""
+    """The parameters that the target is never given, or with one value only; and the forms."""
     names = []
     for name in (p.name for p in metric.parameters if p.name not in support.free):
         value = support.fixed.get(name)
         names.append(name if value is None else f"{name} other than {value!r}")
+    if metric.name in METRICS:
+        names += [form for form in forms_of(metric) if form not in support.forms]
     return names
 
 

@@ -18,6 +18,8 @@ class Call:
     """k for `nearest`, the threshold for `within`."""
     watch: str | None = None
     """Something that takes more calls or time to see: "repeats", "memory" or "lines"."""
+    indexed: bool = False
+    """Whether the operation is asked of the target's index over y."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Support:
     """If documented otherwise: zero row against zero row, against another row, and the source."""
     lacking: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For an optional operation, those of the accepted parameters that it does not take."""
+    forms: tuple[str, ...] = ()
+    """Those that it declares: "sparse" and "bits"."""
 
     @property
     def free(self) -> tuple[str, ...]:

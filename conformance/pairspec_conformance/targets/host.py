@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from pairspec_conformance.cases.forms import arrays_in
 from pairspec_conformance.cases.layouts import lay_out
 from pairspec_conformance.errors import Fault
 from pairspec_conformance.targets.calls import Call, Outcome
@@ -23,7 +24,7 @@ Invoke = Callable[[Call, Any, Any], Any]
 
 def _arrays(*batches: Any) -> list[Array]:
     nested = (b if isinstance(b, list | tuple) else [b] for b in batches if b is not None)
-    return [array for batch in nested for array in batch]
+    return [array for batch in nested for rows in batch for array in arrays_in(rows)]
 
 
 def _contents(*batches: Any) -> list[Any]:
@@ -40,7 +41,7 @@ def _plain(result: Any, operation: str) -> Any:
         dense = np.full(entries.shape, np.nan, np.result_type(entries.dtype, np.float32))
         dense[entries.row, entries.col] = entries.data
         return dense
-    array = np.asarray(result).copy()
+    array = np.asarray(result.toarray() if hasattr(result, "nnz") else result).copy()
     if array.dtype.kind not in "biufc":
         # Such as None, or a list of fractions. The target's own objects stay on its side.
         return array.astype(float) if result is not None else np.array(np.nan)
@@ -99,7 +100,7 @@ def _reverse_rows(x: Any, y: Any) -> None:
 
 
 def _observe(invoke: Invoke, call: Call) -> Outcome:
-    x, y = lay_out(call.x, call.layout), lay_out(call.y, call.layout)
+    x, y = lay_out(call.x, call.layout, 0), lay_out(call.y, call.layout, 1)
     per_column = {name: values.copy() for name, values in column_values(call.params).items()}
     call = replace(call, params={**call.params, **per_column})
     before, violations, peak = _contents(x, y, *per_column.values()), [], [0]

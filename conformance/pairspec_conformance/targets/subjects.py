@@ -1,5 +1,6 @@
 """Python targets of every shape, described and invoked alike."""
 
+import copy
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,12 +8,19 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from pairspec_conformance.cases.forms import arrays_in
 from pairspec_conformance.errors import CannotJudge
 from pairspec_conformance.targets.calls import Call, Description, Support
 from pairspec_conformance.targets.loading import load
-from pairspec_reference.signatures import Keyword, arguments_of, taken_by_backend, taken_by_function
+from pairspec_reference.signatures import (
+    Keyword,
+    arguments_of,
+    declared_forms,
+    taken_by_backend,
+    taken_by_function,
+)
 
-OPTIONAL_OPERATIONS = ("pdist", "paired", "nearest", "within")
+OPTIONAL_OPERATIONS = ("pdist", "paired", "nearest", "within", "index")
 
 
 class Backend(Protocol):
@@ -20,8 +28,10 @@ class Backend(Protocol):
 
     The methods `pdist(x, metric, **params)`, `paired(x, y, metric, **params)`,
     `nearest(x, y, k, metric, **params)` and `within(x, y, threshold, metric, **params)` are
-    optional, and judged where present. It gets the weights `w` only if it names them, or declares
-    them by a method `parameters(metric)`.
+    optional, and judged where present. So is `index(y, metric, **params)`, whose result has the
+    methods `cdist(x)`, `nearest(x, k)` and `within(x, threshold)`. It gets sparse rows or bits
+    only if it declares them by `forms(metric)`, and the weights `w` only if it names them, or
+    declares them by a method `parameters(metric)`.
     """
 
     def dtypes(self, metric: str) -> Collection[str]:
@@ -42,6 +52,8 @@ class Request:
     """Whether the user chose the metrics."""
     pairwise: bool = False
     fixed: Mapping[str, Any] = field(default_factory=dict)
+    forms: tuple[str, ...] = ()
+    """Those that the user declares for it."""
 
     def fixed_for(self, metric: str) -> dict[str, Any]:
         """The fixed arguments that are parameters of this metric."""
@@ -144,7 +156,14 @@ class Subject:
         }
         dtypes = tuple(d if isinstance(d, str) else np.dtype(d).name for d in found.dtypes(metric))
         convention = getattr(found, "conventions", {}).get(metric)
-        return Support(dtypes, accepted, request.fixed_for(metric), convention, lacking)
+        return Support(
+            dtypes,
+            accepted,
+            request.fixed_for(metric),
+            convention,
+            lacking,
+            self._forms(metric, request),
+        )
 
     def _support(self, kind: str, metric: str, request: Request) -> Support:
         found, keywords = self._found, request.metrics[metric]
@@ -155,11 +174,31 @@ class Subject:
             accepted = taken_by_function(found, keywords, rows=0 if kind == "class" else 2)
             bound = getattr(found, "keywords", {})  # A partial has bound these on purpose.
             own = {name: bound[name] for name, _ in keywords if name in bound}
-        return Support(None, accepted, own | request.fixed_for(metric))
+        return Support(
+            None, accepted, own | request.fixed_for(metric), forms=self._forms(metric, request)
+        )
+
+    def _forms(self, metric: str, request: Request) -> tuple[str, ...]:
+        try:
+            return tuple(dict.fromkeys([*declared_forms(self._found, metric), *request.forms]))
+        except ValueError as error:
+            raise CannotJudge(f"the target's forms: {error}") from None
+
+    def _ask_index(self, call: Call, x: Any, y: Any, params: dict[str, Any]) -> Any:
+        """Its array is overwritten once it is built, and it has answered before."""
+        stored = copy.deepcopy(x if y is None else y)
+        index = self._found.index(stored, call.metric, **params)
+        for rows in stored if isinstance(stored, list) else [stored]:
+            arrays_in(rows)[0][...] = np.zeros((), arrays_in(rows)[0].dtype)
+        index.nearest(x, 1)
+        argument = () if call.argument is None else (call.argument,)
+        return getattr(index, call.operation)(None if y is None else x, *argument)
 
     def invoke(self, call: Call, x: Any, y: Any) -> Any:
         about, found = self.description, self._found
         params = {**about.extra, **call.params}
+        if call.indexed:
+            return self._ask_index(call, x, y, params)
         if y is None and not about.takes_none:
             y = x
         match about.kind:

@@ -50,6 +50,9 @@ class Adapter:
     def parameters(self, metric: str) -> Collection[str]:
         return self.takes.get(metric, ())
 
+    def forms(self, metric: str) -> Collection[str]:
+        return ()
+
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:
         raise NotImplementedError
 

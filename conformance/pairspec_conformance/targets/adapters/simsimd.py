@@ -12,6 +12,7 @@ from pairspec_conformance.targets.adapters.adapter import (
     ReadyCall,
     share_of_columns,
 )
+from pairspec_reference.bits import Bits
 
 
 class SimSIMD(Adapter):
@@ -27,7 +28,13 @@ class SimSIMD(Adapter):
         threads = (os.cpu_count() or 1) if x.size * len(y) > 2**16 else 1
         return functools.partial(self.library.cdist, x, y, metric, threads=threads, **options)
 
+    def forms(self, metric: str) -> list[str]:
+        return ["bits"] if "bool" in self.dtypes(metric) else []
+
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:
+        if isinstance(x, Bits):
+            x, y = (np.ascontiguousarray(rows.packed) for rows in (x, x if y is None else y))
+            return self.bind_matrix(x, y, metric, dtype=self.bits)
         x, y = np.array(x, order="C"), np.array(x if y is None else y, order="C")
         if x.dtype != bool:
             return self.bind_matrix(x, y, metric)

@@ -8,6 +8,7 @@ from pairspec_conformance.targets.adapters.adapter import FLOATS, USUAL, Adapter
 from pairspec_conformance.targets.adapters.scipy import SciPy
 
 _KERNELS = {"negative_inner_product": "linear"}
+_ON_SPARSE_ROWS = ("euclidean", "cosine", "manhattan", *_KERNELS)
 _LACKING = ("jensenshannon",)
 
 
@@ -20,6 +21,9 @@ class ScikitLearn(Adapter):
     }
     takes: ClassVar = {"minkowski": ("p",), "seuclidean": ("V",), "mahalanobis": ("VI",)}
     translations: ClassVar = dict.fromkeys(_KERNELS, negated)
+
+    def forms(self, metric: str) -> list[str]:
+        return ["sparse"] if metric in _ON_SPARSE_ROWS else []
 
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:
         if metric in _KERNELS:

@@ -18,11 +18,14 @@ _SLOTS, _CROWDED = 2**12, -1
 
 @functools.cache
 def _matcher(x_index: Dtype, y_index: Dtype) -> Any:
-    """It looks each entry of y up in a table of the present row of x, by its column's low bits."""
+    """It looks each entry of y up in a table of the present row of x, by its column's low bits.
 
-    def match(x: Any, y: Any, i: Array, j: Array, found: Array) -> int:
+    For each it writes one more than the position of the entry of x in that column, or else 0.
+    """
+
+    def match(x: Any, y: Any, i: Array, j: Array, found: Array, counts: Array) -> None:
         (x_starts, x_columns), (y_starts, y_columns) = x, y
-        slots, first, stop, count = np.zeros(_SLOTS, np.int64), 0, 0, 0
+        slots, first, stop, done = np.zeros(_SLOTS, np.int64), 0, 0, 0
         for pair in range(len(i)):
             if pair == 0 or i[pair] != i[pair - 1]:
                 for at in range(first, stop):
@@ -31,9 +34,9 @@ def _matcher(x_index: Dtype, y_index: Dtype) -> Any:
                 for at in range(first, stop):
                     slot = x_columns[at] & (_SLOTS - 1)
                     slots[slot] = _CROWDED if slots[slot] else at - first + 1
-            if first == stop:
-                continue
-            for at in range(y_starts[j[pair]], y_starts[j[pair] + 1]):
+            count, shift = 0, done - y_starts[j[pair]]
+            done += y_starts[j[pair] + 1] - y_starts[j[pair]]
+            for at in range(y_starts[j[pair]], y_starts[j[pair] + 1] if stop > first else 0):
                 column = y_columns[np.uint64(at)]
                 entry = slots[np.uint64(column & (_SLOTS - 1))]
                 ours = first + entry - (entry != 0)
@@ -43,14 +46,14 @@ def _matcher(x_index: Dtype, y_index: Dtype) -> Any:
                         middle = (ours + last) >> 1
                         is_below = x_columns[middle] < column
                         ours, last = (middle + 1, last) if is_below else (ours, middle)
-                place = np.uint64(count)
-                found[0, place], found[1, place], found[2, place] = pair, ours, at
-                count += x_columns[np.uint64(ours)] == column
-        return count
+                is_shared = x_columns[np.uint64(ours)] == column
+                found[np.uint64(at + shift)] = (ours + 1) * is_shared
+                count += is_shared
+            counts[pair] = count
 
     indices = array(np.int64, 1)
     inputs = (types.Tuple((indices, array(index, 1))) for index in (x_index, y_index))
-    signature = (*inputs, indices, indices, array(np.int64, 2, writable=True))
+    signature = (*inputs, indices, indices, *[array(np.int64, 1, writable=True)] * 2)
     return compile_cached(match, signature, x_index, y_index)
 
 
@@ -59,11 +62,12 @@ class CompiledSparseKernel(SparseKernel):
 
     def matches(self, i: Array, j: Array) -> Matches:
         x, y = self.x, self.y
-        found = np.empty((3, np.minimum(x.lengths[i], y.lengths[j]).sum() + 1), np.int64)
+        lengths = y.lengths[j]
+        found, counts = np.zeros(lengths.sum(), np.int64), np.empty(len(i), np.int64)
         match = _matcher(x.columns.dtype, y.columns.dtype)
-        return Matches(
-            *found[:, : match((x.starts, x.columns), (y.starts, y.columns), i, j, found)]
-        )
+        match((x.starts, x.columns), (y.starts, y.columns), i, j, found, counts)
+        at, pairs = np.flatnonzero(found != 0), np.repeat(np.arange(len(i)), counts)
+        return Matches(pairs, found[at] - 1, at + (y.starts[j + 1] - np.cumsum(lengths))[pairs])
 
     def mirror(self, matrix: Array, rows: slice, columns: slice) -> None:
         drivers.mirror(matrix.dtype)(matrix, rows.start, rows.stop, columns.start, columns.stop)
