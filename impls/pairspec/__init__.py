@@ -76,7 +76,7 @@ __all__ = [
     "within",
 ]
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # A type checker must not see `__getattr__`, or it would accept any misspelt name.
 if TYPE_CHECKING:

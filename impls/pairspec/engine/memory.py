@@ -49,6 +49,6 @@ def require_room(size: float, what: str, ways_out: str) -> None:
     """Refuse at once what the system would grant now and kill the process for later."""
     if size >= SURELY_FITS and size > (free := available()):
         raise MemoryError(
-            f"{what} needs {size / 1e9:,.2f} GB, and {free / 1e9:,.2f} GB of memory are "
+            f"{what} needs {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB of memory are "
             f"available. {ways_out}"
         )

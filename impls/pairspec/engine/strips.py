@@ -13,6 +13,7 @@ decided, and two things rule the others out: a later pair must be strictly neare
 (`metrics/ties.py`), and of the copies of a row only the first k count (`copies.py`).
 """
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -31,13 +32,15 @@ class Surplus:
 
     def __init__(self, y: Rows | Input, k: int) -> None:
         self._y, self._k, self._ties = y, k, 0
+        self._lock = threading.Lock()
         self.flags: Array | None = None
 
     def note_ties(self, count: int) -> None:
         y = self._y
-        self._ties += count
-        if self.flags is None and (self._ties > len(y) / 2 or y.has_derived("copies")):
-            self.flags = y.derived("copies", lambda: copies.find(y)).surplus(self._k)
+        with self._lock:
+            self._ties += count
+            if self.flags is None and (self._ties > len(y) / 2 or y.has_derived("copies")):
+                self.flags = y.derived("copies", lambda: copies.find(y)).surplus(self._k)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from pairspec.metrics.arithmetic import (
     times_power_of_two,
 )
 from pairspec.metrics.norms import sqeuclidean
-from pairspec.metrics.overlaps import SMALL_COSINE, from_ratios
+from pairspec.metrics.overlaps import SMALL_COSINE, cosine_from_sums
 from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.rows.forms import EXACT_NUMBERS, FLOATS
 from pairspec.rows.numbers import is_wide, narrow
@@ -56,24 +56,15 @@ def cosine(a: Array, b: Array, w: Weights = None) -> Array:
     if outside.any():
         u, v = (np.nan_to_num(unit_rows(rows[outside], of_pairs(outside, w))) for rows in (a, b))
         aa[outside], bb[outside], ab[outside] = dot(u, u), dot(v, v), dot(u, v)
-    both, shared = aa * bb, ab * ab
-    cos_squared, sin_squared = shared / both, (both - shared) / both
-    if (is_long := both >= EXACT_INTEGERS).any():  # Python's integers keep those products exact.
-        sums = np.stack([aa, bb, ab])
-        is_long &= ((np.rint(sums) == sums) & (np.abs(sums) < EXACT_INTEGERS)).all(0)
-        of_a, of_b, of_both = sums[:, is_long].astype(np.int64).astype(object)
-        cos_squared[is_long] = of_both**2 / (of_a * of_b)
-        sin_squared[is_long] = (of_a * of_b - of_both**2) / (of_a * of_b)
-    result = np.where(ab > 0, *from_ratios(cos_squared, sin_squared))
-    small = np.flatnonzero(result < SMALL_COSINE)
-    is_exact = are_small_integers(a[small], b[small]) & ~outside[small]
-    is_exact &= (both[small] < EXACT_INTEGERS) | is_long[small]
+    result = cosine_from_sums(ab, aa, bb)
+    small = np.flatnonzero((result < SMALL_COSINE) & (aa > 0))
+    is_exact = are_small_integers(a[small], b[small]) & (aa[small] * bb[small] < EXACT_INTEGERS)
     if w is not None:
-        is_exact &= (np.rint(of_pairs(small, w)) == of_pairs(small, w)).all(-1)
+        is_exact &= (np.rint(of_pairs(small, w)) == of_pairs(small, w)).all(-1) & ~outside[small]
     if len(small := small[~is_exact]):
         u, v = (unit_rows(rows[small], of_pairs(small, w)) for rows in (a, b))
         result[small] = sqeuclidean(u, v) / 2
-    return np.where(both > 0, result, aa + bb > 0)
+    return result
 
 
 def _less(rows: Array, pivots: Array, has_moderate_weights: bool = True) -> Array:

@@ -36,7 +36,10 @@ def mahalanobis(a: Array, b: Array, VI: Array) -> Array:
         return (total * 0.5).sqrt()
 
     z = np.ascontiguousarray(narrow(a - b))
-    total = dot((z.reshape(-1, len(VI)) @ (VI + VI.T)).reshape(z.shape), z) / 2
+    if z.ndim == 2:  # Listed pairs decide ties, and BLAS may round a row by where it stands.
+        total = dot(np.einsum("pk,lk->pl", z, np.add(VI, VI.T, order="C")), z) / 2
+    else:
+        total = dot((z.reshape(-1, len(VI)) @ (VI + VI.T)).reshape(z.shape), z) / 2
     return repaired(np.sqrt(np.abs(total)), is_well_inside(total), at_any_scale, a, b)
 
 

@@ -17,7 +17,6 @@ import numpy as np
 from pairspec.arrays import Array
 from pairspec.rows.numbers import are_immoderate
 from pairspec.rows.sparse import SparseRows
-from pairspec_reference.formats import EXACT_INTEGERS
 
 Pair = tuple[Any, Any]
 
@@ -164,13 +163,12 @@ def _angle(cosine: Any) -> Pair:
     return np.minimum(distance, 2), distance >= SMALL_COSINE
 
 
-def from_ratios(cos_squared: Any, sin_squared: Any) -> tuple[Any, Any]:
-    """The distance for an acute angle and for an obtuse one. It takes arrays or vectors.
-
-    On small integers each ratio is rounded once, so that equal angles get equal distances.
-    """
-    one_plus_cos = 1 + np.sqrt(np.minimum(cos_squared, 1))
-    return sin_squared / one_plus_cos, one_plus_cos
+def cosine_from_sums(ab: Array, aa: Array, bb: Array) -> Array:
+    """The distance, by the ratios cos² and sin², whose two sides are exact on small integers."""
+    both, shared = aa.astype(np.longdouble) * bb, ab.astype(np.longdouble) ** 2
+    cos = np.sqrt(np.minimum(shared / both, 1))
+    distances = np.where(ab > 0, (both - shared) / both / (1 + cos), 1 + cos).astype(float)
+    return np.where(both > 0, distances, aa + bb > 0)
 
 
 def _cosine_numbers(s: Setting) -> Pair:
@@ -179,13 +177,10 @@ def _cosine_numbers(s: Setting) -> Pair:
 
 
 def _cosine_by_ratios(ab: Array, x: Pair, y: Pair, constant: Any) -> Pair:
-    both, shared = x[1] * y[1], ab * ab
-    distance = np.where(ab > 0, *from_ratios(shared / both, (both - shared) / both))
-    is_exact_or_no_integer = (both < EXACT_INTEGERS) | (np.rint(ab) != ab)
-    is_inside = (both > 2.0**-900) & (both < 2.0**900)
-    trusted = is_inside & is_exact_or_no_integer & (distance >= SMALL_COSINE)
-    has_zero_row = (x[1] == 0) | (y[1] == 0)
-    return np.where(has_zero_row, 1, distance), trusted | has_zero_row
+    distances = cosine_from_sums(ab, x[1], y[1])
+    both = x[1] * y[1]
+    is_inside = ((both > 2.0**-900) & (both < 2.0**900)) | (np.minimum(x[1], y[1]) == 0)
+    return distances, is_inside & (distances >= SMALL_COSINE)
 
 
 COSINE = Overlap(

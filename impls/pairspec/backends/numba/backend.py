@@ -30,16 +30,17 @@ class NumbaBackend(Backend):
 
     def working_dtype(self, request: Request) -> Dtype:
         space = request.metric.space
-        if not space.only_counts:
-            return request.dtype
+        if not space.only_counts:  # Series are copied whole for the distances that decide.
+            return request.dtype if request.record.form.is_tabular else FLOAT64
         if request.params["w"] is not None:
             return FLOAT64
         if not space.takes_text:
             return np.dtype(bool)
         dtypes = request.x.table.dense_dtype, request.y.table.dense_dtype
-        return (
-            np.result_type(*dtypes) if {dtype.kind for dtype in dtypes} <= set("biuf") else FLOAT64
-        )
+        if not {dtype.kind for dtype in dtypes} <= set("biuf"):
+            return FLOAT64
+        common = np.result_type(*dtypes)
+        return np.promote_types(common, np.float32) if common.itemsize == 2 else common
 
     def sparse_kernel(self, job: Job, use: Use) -> Kernel:
         return CompiledSparseKernel(job, use, self.kernel)

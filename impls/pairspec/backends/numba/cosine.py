@@ -25,7 +25,7 @@ from pairspec.engine.job import Job
 from pairspec.engine.kernel import Use
 from pairspec.engine.small import SmallCall
 from pairspec.metrics import angles
-from pairspec.metrics.overlaps import SMALL_COSINE, from_ratios
+from pairspec.metrics.overlaps import SMALL_COSINE, cosine_from_sums
 from pairspec_reference.formats import EXACT_INTEGERS
 
 
@@ -40,14 +40,8 @@ def _from_products(s: Sums, g: Given) -> Vec:
     return trust(in_range(aa, g) & in_range(bb, g) & (value >= SMALL_COSINE), value)
 
 
-def _deciding(s: Sums, g: Given) -> Vec:
-    """As `angles.cosine` has it. That keeps a product of large integers exact, and this cannot."""
-    ab, aa, bb = s
-    both, shared = aa * bb, ab * ab
-    value = (ab > 0).choose(*from_ratios(shared / both, (both - shared) / both))
-    is_rounded = (both >= EXACT_INTEGERS) & (aa.maximum(bb) < EXACT_INTEGERS) & ab.rint().equals(ab)
-    is_inside = (aa.minimum(bb) > 2.0**-400) & (aa + bb < 2.0**400)
-    return trust(is_inside & (value >= SMALL_COSINE) & (is_rounded ^ True), value)
+def _product_and_fractions(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
+    return a.fma(b, s[0]), s[1] + abs(a - a.rint()) + abs(b - b.rint())
 
 
 def _careful_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
@@ -83,7 +77,12 @@ THREE_PRODUCTS = Recipe(
     merges=(operator.add,) * 3,
     exposes_non_finite=True,
 )
-DECIDING = replace(THREE_PRODUCTS, name="deciding cosine", finish=_deciding)
+_PRODUCT_OF_INTEGERS = Recipe(
+    "product of integers",
+    _product_and_fractions,
+    lambda s, g: trust(s[1].equals(0), s[0]),
+    (operator.add,) * 2,
+)
 # Small distances come from the difference of the unit rows, so that near-duplicates rank rightly.
 CAREFUL = Recipe(
     "careful cosine",
@@ -125,9 +124,20 @@ class Cosine(Sampled):
         return self.first_plan.listed(i, j, then=self.careful_plan())
 
     def decide(self, i: Array, j: Array) -> Array:
-        values = self.plan(DECIDING).listed(i, j)
-        if len(doubtful := np.flatnonzero(np.isnan(values))):
-            values[doubtful] = super().decide(i[doubtful], j[doubtful])
+        """On integers the sums are exact, and `angles.cosine` goes on from them in the same way."""
+        job, values = self.job, self.pairs(i, j)
+        if not (job.x.may_have_a_whole_row() and job.y.may_have_a_whole_row()):
+            return values
+        plan = self.plan(_PRODUCT_OF_INTEGERS)
+        ab = plan.listed(i, j)
+        whole = np.flatnonzero(np.abs(ab) < EXACT_INTEGERS)
+        i, j, ab = i[whole], j[whole], ab[whole]
+        aa, bb = plan._replace(y=plan.x).listed(i, i), plan._replace(x=plan.y).listed(j, j)
+        distances = cosine_from_sums(ab, aa, bb)
+        is_accurate = (aa * bb < EXACT_INTEGERS) | (
+            (distances >= SMALL_COSINE) & (aa * bb < 2.0**900)
+        )
+        values[whole[is_accurate]] = distances[is_accurate]
         return values
 
     def _inverse_norms(self, rows: Array, dtype: Dtype = FLOAT64) -> Array:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import threading
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -171,6 +172,7 @@ class Warp(Kernel):
         x, y, window, slope = job.x, job.y, job.params["window"], job.params["slope"]
         assert isinstance(x, SeriesRows)
         assert isinstance(y, SeriesRows)
+        self._converting = threading.Lock()
         self.x_lengths, self.y_lengths = x.lengths, y.lengths
         self.longest = int(max(x.lengths.max(), y.lengths.max()))
         # A path's cost is one long running sum, which float32 keeps accurate only so far.
@@ -198,7 +200,10 @@ class Warp(Kernel):
         return self._in_float64().pairs(i, j)
 
     def _in_float64(self) -> "Warp":
-        return self if self.dtype == FLOAT64 else Warp(replace(self.job, dtype=FLOAT64), Use.PAIRS)
+        if self.dtype == FLOAT64:
+            return self
+        with self._converting:  # Or each thread would make a copy of its own.
+            return Warp(replace(self.job, dtype=FLOAT64), Use.PAIRS)
 
     def alignment(self) -> tuple[float, dtw.Costs]:
         if self.dtype != FLOAT64:
