@@ -32,11 +32,15 @@ TRADE_OFFS = {
     "a `compute_mode` to turn that off. Torch has no cosine matrix, so the adapter multiplies "
     "rows normalised with `normalize`, whose ε is documented.",
     "faiss": "Faiss is built for approximate search, and returns squares and powers. The adapter "
-    "takes their root, keeping the sign, and for Jensen-Shannon divides each row by its sum.",
+    "takes their root, keeping the sign. For cosine it scales each row to length 1, and for "
+    "Jensen-Shannon divides each row by its sum.",
     "simsimd": "SimSIMD is built for speed on narrow types. On 8-bit integers its results have "
     "the precision of float32, where this specification asks for that of float64.",
     "numkong": "NumKong is built for speed on narrow types. On 8-bit integers and on bits its "
     "results have the precision of float32, where this specification asks for that of float64.",
+    "numpy-product": "This is no function of NumPy's, but the two lines that people write with it.",
+    "sparse-dot-topn": "It multiplies sparse matrices, and has no distances. The adapter gives it "
+    "rows that scikit-learn has scaled to length 1.",
     "kfc-procedure": "Its cosine distance documents the ε in its denominator.",
 }
 """What a library documents or aims at, where that explains a cell."""

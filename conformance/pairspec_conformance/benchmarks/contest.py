@@ -7,6 +7,7 @@ import re
 import time
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ import threadpoolctl
 
 from pairspec_conformance.api import check
 from pairspec_conformance.benchmarks.contestants import bind, contestant, installed_peers
+from pairspec_conformance.benchmarks.data import Unavailable
 from pairspec_conformance.benchmarks.figures import geometric_mean
-from pairspec_conformance.benchmarks.workloads import NEIGHBOURS, TINY, WORKLOADS, Workload
+from pairspec_conformance.benchmarks.workloads import WORKLOADS, Workload
 from pairspec_conformance.errors import CannotJudge
 from pairspec_conformance.run.pool import Progress
 from pairspec_conformance.targets.adapters.adapter import ReadyCall
@@ -55,13 +57,19 @@ def _race(calls: dict[str, ReadyCall], target: str, kept: str | None) -> dict[st
     return seconds
 
 
+def _seconds_on_noise(workload: Workload, target: str) -> float:
+    noise = replace(workload, data="noise")
+    call = bind(target, noise, *noise.inputs())
+    assert call, "it takes the same rows with other values"
+    return _race({target: call}, target, None)[target]
+
+
 def _measure(workload: Workload, target: str, peers: Sequence[str]) -> dict[str, Any] | None:
     x, y = workload.inputs()
-    if bind(target, workload, x, y) is None:
+    if (own := bind(target, workload, x, y)) is None:
         return None
-    calls = {name: call for name in (target, *peers) if (call := bind(name, workload, x, y))}
-    # The target for a tiny call is set against SciPy, whoever is fastest.
-    yardstick = "scipy-raw" if workload.kind == TINY and "scipy-raw" in peers else None
+    calls = {target: own} | {name: call for name in peers if (call := bind(name, workload, x, y))}
+    yardstick = workload.yardstick if workload.yardstick in calls.keys() - {target} else None
     seconds = _race(calls, target, yardstick)
     rival = yardstick or min(seconds.keys() - {target}, key=seconds.__getitem__, default=None)
     memory: list[int] = []
@@ -69,13 +77,14 @@ def _measure(workload: Workload, target: str, peers: Sequence[str]) -> dict[str,
         with peak_memory(memory):
             calls[name]()
     # An allocator that is not traced may reuse pages, and then shows less than its own result.
-    result = len(x) * (
-        NEIGHBOURS if workload.operation == "nearest" else len(x if y is None else y)
-    )
+    n, m, _ = workload.shape
+    result = n * ((m or n) if workload.operation == "cdist" else workload.k)
     seen = [peak if peak >= 4 * result else None for peak in memory]
     cell = {key: getattr(workload, key) for key in ("name", "kind", "metric", "dtype", "target")}
     ratio = seconds[rival] / seconds[target] if rival else None
     cell |= {"in_mean": workload.is_matrix, "rival": rival, "ratio": ratio, "seconds": seconds}
+    if workload.beside_noise:
+        cell["slowdown"] = seconds[target] / _seconds_on_noise(workload, target)
     return cell | {"bytes": dict(zip((target, rival), seen, strict=False))}
 
 
@@ -126,15 +135,18 @@ def run(
     chosen = [
         w for w in WORKLOADS.values() if match in w.name and w.metric in (metrics or [w.metric])
     ]
-    cells, steps = [], len(chosen) + len(versions)
+    cells, left_out, steps = [], {}, len(chosen) + len(versions)
     for done, workload in enumerate(chosen):
         progress(done, steps, workload.name)
-        with warnings.catch_warnings(action="ignore"):
-            cell = _measure(workload, target, peers)
-        if cell:
-            cells.append(cell)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                if cell := _measure(workload, target, peers):
+                    cells.append(cell)
+        except Unavailable as error:
+            left_out[workload.name] = str(error)
     if not cells:
-        raise CannotJudge(f"{target} supports none of the chosen workloads")
+        why = next(iter(left_out.values()), f"{target} supports none of the chosen workloads")
+        raise CannotJudge(f"nothing was timed: {why}")
     levels = {}
     for done, name in enumerate(versions, len(chosen)):
         progress(done, steps, "checking conformance")
@@ -148,5 +160,6 @@ def run(
         "versions": versions,
         "levels": levels,
         "cells": cells,
+        "left_out": left_out,
         "geometric_mean": geometric_mean(cells),
     }

@@ -6,14 +6,14 @@ import inspect
 from typing import Any, cast
 
 import pairspec
-from pairspec_conformance.benchmarks.workloads import NEIGHBOURS, Workload
+from pairspec_conformance.benchmarks.workloads import Workload
 from pairspec_conformance.errors import CannotJudge
 from pairspec_conformance.targets.adapters import ADAPTERS
 from pairspec_conformance.targets.adapters.adapter import Adapter, ReadyCall
 from pairspec_conformance.targets.loading import built_in_backends, load
 from pairspec_conformance.targets.worker import why_not_loaded
 from pairspec_reference import METRICS
-from pairspec_reference.signatures import taken_by_backend
+from pairspec_reference.signatures import declared_forms, taken_by_backend
 
 
 def installed_peers() -> list[str]:
@@ -38,16 +38,30 @@ def bind(name: str, workload: Workload, x: Any, y: Any, **options: Any) -> Ready
     if name in ADAPTERS and workload.dtype not in ADAPTERS[name].supported.get(metric, ()):
         return None  # Known without importing it, which can take seconds.
     backend = contestant(name)
-    arguments = (x, y, NEIGHBOURS, metric) if workload.operation == "nearest" else (x, y, metric)
+    arguments = (x, y, metric) if workload.operation == "cdist" else (x, y, workload.k, metric)
     if workload.dtype not in backend.dtypes(metric):
+        return None
+    if workload.form and workload.form not in declared_forms(backend, metric):
         return None
     taken = taken_by_backend(backend, "cdist", metric, METRICS[metric].keywords)
     if any(name not in taken for name in workload.per_column):
         return None
     if isinstance(backend, Adapter):
         params = {key: value for key, value in params.items() if key in taken}
-        method: Any = backend.bind_nearest if workload.operation == "nearest" else backend.bind
-        return cast(ReadyCall | None, method(*arguments, **params))
+        binders: dict[str, Any] = {
+            "cdist": backend.bind,
+            "nearest": backend.bind_nearest,
+            "index": backend.bind_index,
+        }
+        return cast(ReadyCall | None, binders[workload.operation](*arguments, **params))
+    if workload.operation == "index":
+        if name in built_in_backends():
+            index = pairspec.Index(y, metric, backend=name, **options, **params)
+        elif hasattr(backend, "index"):
+            index = backend.index(y, metric, **params)
+        else:
+            return None
+        return functools.partial(index.nearest, x, workload.k)
     if name in built_in_backends():  # Through the public function, whose dispatch counts too.
         function = getattr(pairspec, workload.operation)
         return functools.partial(function, *arguments, backend=name, **options, **params)

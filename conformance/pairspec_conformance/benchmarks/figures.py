@@ -3,7 +3,7 @@
 from statistics import geometric_mean as _mean
 from typing import Any
 
-from pairspec_conformance.benchmarks.workloads import MEAN_TARGET
+from pairspec_conformance.benchmarks.workloads import MEAN_TARGET, MOST_SLOWDOWN
 from pairspec_conformance.reports.text import printable, table
 
 
@@ -43,9 +43,14 @@ def _contestant(figures: dict[str, Any], cell: dict[str, Any], name: str) -> lis
 def _aim(cell: dict[str, Any]) -> str:
     if not cell["target"]:
         return ""
-    return (
-        f"{cell['target']:g}× missed" if cell["ratio"] < cell["target"] else f"{cell['target']:g}×"
-    )
+    aim = f"{cell['target']:g}×"
+    if cell["ratio"] < cell["target"]:
+        aim += " missed"
+    if "slowdown" in cell:
+        aim += f"; takes {cell['slowdown']:.1f}× its time on noise"
+        if cell["slowdown"] > MOST_SLOWDOWN:
+            aim += ", which is too long"
+    return aim
 
 
 def rows(figures: dict[str, Any]) -> list[list[str]]:
@@ -74,6 +79,8 @@ def render(figures: dict[str, Any]) -> str:
         parts.append(
             f"Geometric mean over the kinds of matrix work: {mean:.2f}× (target {MEAN_TARGET:g}×)."
         )
+    for name, why in figures.get("left_out", {}).items():
+        parts.append(f"Not timed: {name}, since {why}.")
     if slowing := figures["machine"].get("peers_slowed_by"):
         parts.append(
             f"The peers were slowed by {' and '.join(slowing)} in the environment, so the ratios "

@@ -7,6 +7,7 @@ import os
 from typing import Any, ClassVar
 
 from pairspec_conformance.benchmarks.contestants import bind, installed_peers
+from pairspec_conformance.benchmarks.data import Unavailable
 from pairspec_conformance.benchmarks.workloads import WORKLOADS, Workload, plain
 from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_conformance.targets.host import peak_memory
@@ -25,7 +26,10 @@ class _Timed:
     repeat = (2, 8, 0.3)
 
     def bind(self, name: str, workload: Workload, **options: Any) -> None:
-        call = bind(name, workload, *workload.inputs(), **options)
+        try:
+            call = bind(name, workload, *workload.inputs(), **options)
+        except Unavailable:
+            call = None
         if call is None:
             raise NotImplementedError  # How asv is told to skip.
         self.call = call

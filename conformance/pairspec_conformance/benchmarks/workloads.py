@@ -1,21 +1,23 @@
 """What is timed, and the speed-up over the fastest peer that the default backend aims for."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from pairspec_conformance.benchmarks.data import FROM_NOISE, REAL
 from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_reference import METRICS
+from pairspec_reference.bits import Bits
 from pairspec_reference.declaration import Metric
-from pairspec_reference.formats import Array
 from pairspec_reference.parameters import WEIGHTS
 
 MEAN_TARGET = 4.0
 """For the geometric mean over the kinds of matrix work."""
-NEIGHBOURS = 10
-TINY = "one tiny call"
+MOST_SLOWDOWN = 3.0
+"""Of awkward data, against noise of the same shape."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,14 @@ class Workload:
     data: str = "noise"
     params: Mapping[str, Any] = field(default_factory=dict)
     operation: str = "cdist"
+    """Or `nearest`; or `index`, which is that search on rows that were prepared beforehand."""
+    k: int = 10
+    form: str | None = None
+    """`sparse` or `bits`, or None for dense rows."""
+    yardstick: str | None = None
+    """The peer against which the target is set, whoever is fastest."""
+    beside_noise: bool = False
+    """Whether it is held to `MOST_SLOWDOWN`."""
     per_column: tuple[str, ...] = ()
     """The parameters of the columns that it is given."""
     in_mean: bool = True
@@ -42,6 +52,10 @@ class Workload:
         words = [self.metric, *params, *self.per_column, f"{n}x{m or 'self'}x{d}", self.dtype]
         if self.operation != "cdist":
             words.insert(0, self.operation)
+        if self.k != Workload.k:
+            words.append(f"k={self.k}")
+        if self.form:
+            words.append(self.form)
         if self.data != "noise":
             words.append(self.data)
         return " ".join(words)
@@ -61,18 +75,22 @@ class Workload:
             self.in_mean and bool(self.target) and self.operation == "cdist" and self.shape[0] > 8
         )
 
-    def inputs(self) -> tuple[Array, Array | None]:
+    def inputs(self) -> tuple[Any, Any]:
+        """x and y. Real data may raise `Unavailable`."""
         n, m, d = self.shape
-        rng, shape = np.random.default_rng(0), (n + (m or 0), d)
-        rows = sampler_of(METRICS[self.metric]).typical(rng, shape, self.dtype)
-        if self.data == "offset":
-            rows += 100
-        elif self.data == "clustered":
-            rows += 10 * rng.standard_normal((10, d))[rng.integers(10, size=len(rows))]
-        elif self.data == "duplicates":
-            rows = rows[rng.integers(50, size=len(rows))]
-        order: Any = "F" if self.data == "fortran" else "C"
-        x, y = (np.array(part, self.dtype, order=order) for part in (rows[:n], rows[n:]))
+        rng, count = np.random.default_rng(0), n + (m or 0)
+        rows: Any
+        if self.form == "bits":
+            rows = Bits(rng.integers(256, size=(count, d // 8), dtype=np.uint8))
+        elif self.data in REAL:
+            rows = REAL[self.data](count, d).astype(self.dtype)
+        else:
+            noise = sampler_of(METRICS[self.metric]).typical(rng, (count, d), self.dtype)
+            rows = FROM_NOISE[self.data](rng, noise)
+        x, y = rows[:n], rows[n:]
+        if not self.form:
+            order: Any = "F" if self.data == "fortran" else "C"
+            x, y = (np.array(part, self.dtype, order=order) for part in (x, y))
         return x, y if m else None
 
 
@@ -115,11 +133,60 @@ def _targeted() -> Iterator[Workload]:
     yield Workload("dtw", 10, "dtw", (100, 100, 128), params={"window": 12})
     for metric, dtype in products[:3]:
         yield Workload("one query", 1, metric, (1, 100_000, 128), dtype)
-    for shape in (1000, 50_000, 128), (2003, 30_011, 24):
-        yield Workload("nearest, d ≥ 16", 2.5, "euclidean", shape, "float32", operation="nearest")
-    for shape in (20_000, 100_000, 3), (5000, 50_000, 8):
-        yield Workload("nearest, d ≤ 8", 0.9, "euclidean", shape, operation="nearest")
-    yield Workload(TINY, 0.5, "euclidean", (8, 8, 8))
+    yield Workload("one tiny call", 0.5, "euclidean", (8, 8, 8), yardstick="scipy-raw")
+
+
+def _searches() -> Iterator[Workload]:
+    search = functools.partial(Workload, operation="nearest")
+    kind = "nearest, d ≥ 16"
+    for k in 10, 100:
+        yield search(kind, 4, "euclidean", (1000, 50_000, 128), "float32", k=k)
+        yield search(kind, 4, "cosine", (1000, 10_000, 384), "float32", "embeddings", k=k)
+    yield search(kind, 4, "euclidean", (2003, 30_011, 24), "float32")
+    yield search(kind, 4, "euclidean", (897, 900, 64), data="digits")
+    for shape in (100_000, 16, 32), (50_003, 101, 96):
+        yield search("the nearest of a few centres", 2, "euclidean", shape, "float32", k=1)
+    for shape in (50_000, 50_000, 2), (20_000, 100_000, 3), (5000, 50_000, 8):
+        yield search("nearest, d ≤ 8", 1, "euclidean", shape)
+
+    awkward = functools.partial(
+        search, "nearest on awkward data", 1, yardstick="sklearn", beside_noise=True
+    )
+    for data in "one outlier", "row numbers", "duplicates":
+        yield awkward("euclidean", (5000, 10_000, 64), "float32", data)
+    for data in "rare counts", "one-hot":
+        yield awkward("cosine", (5000, 10_000, 64), "float32", data)
+    for data in "a fifth at 0", "grid":
+        yield awkward("euclidean", (20_000, 50_000, 2), data=data)
+    yield awkward("euclidean", (20_000, 50_000, 1), "int64", "timestamps")
+    tiny = awkward("euclidean", (2000, 2000, 64), "float32", "near 1e-22")
+    yield replace(tiny, kind="a matrix near underflow", operation="cdist", in_mean=False)
+
+
+def _indexes() -> Iterator[Workload]:
+    index = functools.partial(Workload, operation="index")
+    kind, large = "index, one query", (1, 300_000, 384)
+    for metric in "cosine", "euclidean":
+        yield index(kind, 2.5, metric, large, "float32")
+    yield index(kind, None, "cosine", (1, 10_999, 384), "float32", "embeddings")
+    kind = "index, one query in few bits"
+    for dtype in "float16", "int8":
+        yield index(kind, 1, "cosine", large, dtype)
+    for metric, bits in ("hamming", 384), ("jaccard", 2048):
+        yield index(kind, 1, metric, (1, 300_000, bits), "bool", form="bits")
+    yield index("index, one point", 0.5, "euclidean", (1, 1_000_000, 2))
+    for bits in 256, 1024:
+        yield index("index on bits", 2, "hamming", (1000, 100_000, bits), "bool", form="bits")
+
+
+def _on_sparse_rows() -> Iterator[Workload]:
+    on_text = functools.partial(Workload, data="tf-idf", form="sparse", in_mean=False)
+    for dtype in "float64", "float32":
+        yield on_text(
+            "sparse nearest", 2, "cosine", (5000, 6000, 2**18), dtype, operation="nearest"
+        )
+    for metric in "euclidean", "cosine", "manhattan":
+        yield on_text("sparse matrices", 2, metric, (2000, 3000, 2**18))
 
 
 def _beside_plain_loops() -> Iterator[Workload]:
@@ -167,6 +234,7 @@ def _all() -> dict[str, Workload]:
                 # Fewer rows, since SciPy takes some weighted metrics pair by pair in Python.
                 smaller = plain(metric, (301, 307, 45), "float64")
                 workloads.append(replace(smaller, kind=kind, per_column=per_column))
+    workloads += [*_searches(), *_indexes(), *_on_sparse_rows()]
     return {workload.name: workload for workload in workloads}
 
 

@@ -120,7 +120,8 @@ class Subject:
         if self._found is not found:
             expression += "()"
         if kind == "backend":
-            operations = ("cdist", *(o for o in OPTIONAL_OPERATIONS if hasattr(found, o)))
+            offered = [name for name in OPTIONAL_OPERATIONS if callable(getattr(found, name, None))]
+            operations = ("cdist", *offered)
             supports = {m: self._backend_support(m, request, operations) for m in request.metrics}
             takes_none = True
         else:

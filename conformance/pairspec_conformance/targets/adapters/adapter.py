@@ -59,6 +59,10 @@ class Adapter:
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall | None:
         return None
 
+    def bind_index(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall | None:
+        """The same search, with whatever the library can prepare of y prepared beforehand."""
+        return self.bind_nearest(x, y, k, metric, **params)
+
     def cdist(self, x: Any, y: Any, metric: str, **params: Any) -> Any:
         result = np.asarray(self.bind(x, y, metric, **params)())
         translate = self.translations.get(metric)
@@ -71,3 +75,17 @@ def share_of_columns(count: Any, x: Any) -> Any:
 
 def negated(similarity: Any, x: Any) -> Any:
     return -similarity
+
+
+def one_minus(similarity: Any, x: Any) -> Any:
+    return 1 - similarity
+
+
+def are_few(x: Any, y: Any) -> bool:
+    """Whether people would hold all pairs to search them."""
+    return len(x) * len(y) <= 2**24
+
+
+def k_least(matrix: Any, k: int) -> Any:
+    """Their columns, in no order. A library that has no search is given this one."""
+    return np.argpartition(matrix, k - 1, axis=1)[:, :k]

@@ -19,6 +19,10 @@ _UNWEIGHTED = {"seuclidean": ("V",), "mahalanobis": ("VI",), "jensenshannon": ()
 _NAMES = {"manhattan": "cityblock"}
 
 
+def _suits_a_tree(x: Any, metric: str, params: dict[str, Any]) -> bool:
+    return metric in NORMS and not params and x.shape[1] <= 12
+
+
 class SciPy(Adapter):
     module, distribution = "scipy.spatial", "scipy"
     supported: ClassVar = {
@@ -36,6 +40,14 @@ class SciPy(Adapter):
         return functools.partial(self.library.distance.cdist, x, y, name, **params)
 
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall | None:
-        if metric not in NORMS or params or x.shape[1] > 12:
+        if not _suits_a_tree(x, metric, params):
             return None
         return lambda: self.library.KDTree(y).query(x, k, p=NORMS[metric], workers=-1)
+
+    def bind_index(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall | None:
+        if not _suits_a_tree(x, metric, params):
+            return None
+        workers = -1 if len(x) > 100 else 1
+        return functools.partial(
+            self.library.KDTree(y).query, x, k, p=NORMS[metric], workers=workers
+        )

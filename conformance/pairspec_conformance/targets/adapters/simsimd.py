@@ -10,6 +10,8 @@ from pairspec_conformance.targets.adapters.adapter import (
     FLOATS,
     Adapter,
     ReadyCall,
+    are_few,
+    k_least,
     share_of_columns,
 )
 from pairspec_reference.bits import Bits
@@ -41,3 +43,9 @@ class SimSIMD(Adapter):
         return lambda: self.bind_matrix(
             np.packbits(x, 1), np.packbits(y, 1), metric, dtype=self.bits
         )()
+
+    def bind_index(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall | None:
+        if not are_few(x, y):
+            return None
+        matrix = self.bind(x, y, metric)
+        return lambda: k_least(np.asarray(matrix()), k)

@@ -30,10 +30,16 @@ class ScikitLearn(Adapter):
             return functools.partial(self.library.pairwise_kernels, x, y, _KERNELS[metric])
         return functools.partial(self.library.pairwise_distances, x, y, metric, **params)
 
+    def _neighbours(self, k: int, metric: str, params: dict[str, Any]) -> Any:
+        kind = importlib.import_module("sklearn.neighbors").NearestNeighbors
+        return kind(n_neighbors=k, metric=metric, n_jobs=-1, **params)
+
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall | None:
         if metric in _KERNELS:
             return None
-        neighbours = importlib.import_module("sklearn.neighbors").NearestNeighbors
-        return lambda: (
-            neighbours(n_neighbors=k, metric=metric, n_jobs=-1, **params).fit(y).kneighbors(x)
-        )
+        return lambda: self._neighbours(k, metric, params).fit(y).kneighbors(x)
+
+    def bind_index(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall | None:
+        if metric in _KERNELS:
+            return None
+        return functools.partial(self._neighbours(k, metric, params).fit(y).kneighbors, x)
