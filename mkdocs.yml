@@ -56,6 +56,7 @@ nav:
       - guides/backend.md
       - guides/protocol.md
       - guides/library.md
+      - guides/neighbours.md
       - guides/integrations.md
       - guides/migrating.md
       - guides/benchmarks.md

@@ -1,8 +1,7 @@
 """Every example in the docs runs as written, page by page, in an empty folder.
 
 A block with a title is a file. `python` and `pycon` blocks share one session. A line of an `sh`
-block must exit with 0, unless its comment says otherwise; installing is left out. The section on
-COBRA needs the extra `cobra`, which the gate installs.
+block must exit with 0, unless its comment says otherwise; installing is left out.
 """
 
 import doctest
@@ -27,6 +26,9 @@ PAGES = [
 ]
 SLOW = ("ci", "protocol", "benchmarks")
 """Other tests make the same calls on less input."""
+NEEDS = {"COBRA": "kfc_procedure", "Embeddings": "sentence_transformers", "UMAP": "umap"}
+"""Sections that run only where a package is installed. The gate has the first; `peers` has all."""
+SLOW_SECTIONS = ("Embeddings", "UMAP")
 
 
 def run_line(line):
@@ -44,15 +46,16 @@ def run_line(line):
     "page",
     [pytest.param(p, id=p.stem, marks=[pytest.mark.slow] if p.stem in SLOW else []) for p in PAGES],
 )
-def test_the_examples(page, tmp_path, monkeypatch):
+def test_the_examples(page, tmp_path, monkeypatch, full):
     from pairspec import DistanceFactory
 
     monkeypatch.setattr(DistanceFactory, "_classes", dict(DistanceFactory._classes))
     monkeypatch.chdir(tmp_path)
     session = {"__name__": "__main__"}
     text = page.read_text()
-    if not importlib.util.find_spec("kfc_procedure"):
-        text = re.sub("^## COBRA$.*?(?=^## )", "", text, flags=re.MULTILINE | re.DOTALL)
+    for title, package in NEEDS.items():
+        if not importlib.util.find_spec(package) or (title in SLOW_SECTIONS and not full):
+            text = re.sub(rf"^## {title}$.*?(?=^## |\Z)", "", text, flags=re.MULTILINE | re.DOTALL)
     for language, title, code in BLOCK.findall(text):
         code = re.sub("<!-- file: (.*?) -->", lambda match: (ROOT / match[1]).read_text(), code)
         if title:

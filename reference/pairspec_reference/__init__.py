@@ -5,7 +5,7 @@ from pairspec_reference.levels import Level
 from pairspec_reference.operations import distance, matrix, nearest, paired, pdist, within
 from pairspec_reference.products import norm, scalar_product
 
-SPEC_VERSION = "1.2"
+SPEC_VERSION = "1.3"
 
 __all__ = [
     "METRICS",
