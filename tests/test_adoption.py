@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import pairspec
 from pairspec.dispatch import find_backend
@@ -124,7 +125,7 @@ def test_a_backend_gets_weights_only_if_it_names_or_declares_them(install):
     with pytest.raises(TypeError, match="the theirs backend does not take w for euclidean"):
         pairspec.cdist(ROWS, w=[1, 2], backend="theirs")
     report = check(backend, level="basic", isolate=False)
-    assert report.not_exercised == [("euclidean", "w")]
+    assert report.not_exercised == [("euclidean", "w"), ("euclidean", "sparse")]
     assert "Not exercised: w of euclidean." in str(report)
     assert "weights" not in {result.check for result in report.results}
 
@@ -134,6 +135,24 @@ def test_a_backend_gets_weights_only_if_it_names_or_declares_them(install):
     assert check(backend, isolate=False).passed
     backend.parameters = lambda metric: ["w"]
     assert [result.check for result in check(backend, isolate=False).failures] == ["pdist"]
+
+
+def test_a_backend_gets_sparse_rows_only_if_it_declares_them(install):
+    backend, rows, seen = install(DOUBLING).BACKEND, csr_array([[0.0, 0], [3, 4]]), []
+    with pytest.raises(TypeError, match=r"does not declare the form 'sparse'.*x.toarray\(\)"):
+        pairspec.cdist(rows, backend="theirs")
+
+    def cdist(x, y, metric):
+        seen.append(type(x))
+        return pairspec.cdist(x, y)
+
+    backend.cdist, backend.forms, backend.index = cdist, lambda metric: ["sparse"], "no method"
+    assert pairspec.Index(rows, backend="theirs").nearest()[0].tolist() == [[5], [5]]
+    assert set(seen) == {csr_array}
+    report = check(backend, level="basic", isolate=False)
+    judged = {result.check for result in report.results if result.cases}
+    assert report.passed
+    assert judged & {"sparse", "index"} == {"sparse"}
 
 
 def test_an_entry_point_is_all_that_a_backend_needs(install, monkeypatch):

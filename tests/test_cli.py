@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -17,6 +19,7 @@ import zoo
 from arguments import NOT_IN_SCIPY, WEIGHTED
 from pairspec_conformance import Options, check, read_reports
 from pairspec_conformance.benchmarks import contest
+from pairspec_conformance.benchmarks.workloads import Workload
 from pairspec_conformance.cli import _built_in_runs, main
 from pairspec_conformance.reports import vectors
 from pairspec_conformance.storage import restored_batch, restored_number
@@ -202,7 +205,7 @@ def f(x, y):
     assert escaped in shown
     suite = ElementTree.parse(files["junit"]).find("testsuite")
     assert escaped in suite.find("testcase/failure").text
-    assert ElementTree.parse(files["badge"]).find("{*}title").text == "pairspec 1.2: none"
+    assert ElementTree.parse(files["badge"]).find("{*}title").text == "pairspec 1.3: none"
     (report,) = read_reports(files["json"])
     assert words in report.failures[0].failure.fault.message
     assert str(report) == shown.rstrip("\n")
@@ -328,3 +331,18 @@ def test_bench(slowed, tmp_path, capsys, monkeypatch):
     assert "scipy-raw" in shown
     assert ("The peers were slowed by OPENBLAS_CORETYPE" in shown) == slowed
     assert bool(figures["machine"]["peers_slowed_by"]) == slowed
+
+
+def test_bench_of_searches(capsys, monkeypatch):
+    small = Workload("search", 1, "euclidean", (9, 99, 3), yardstick="sklearn")
+    workloads = [
+        replace(small, operation="index", data="grid", beside_noise=True),
+        replace(small, operation="nearest", data="digits"),
+    ]
+    monkeypatch.setattr(contest, "WORKLOADS", {w.name: w for w in workloads})
+    monkeypatch.setattr(contest, "_levels", lambda name, cells: {"euclidean float64": "none"})
+    monkeypatch.setitem(sys.modules, "sklearn.datasets", None)
+    assert main(["bench", "numpy", "--peer", "scipy-raw", "--peer", "sklearn"]) == 0
+    shown = capsys.readouterr().out
+    assert re.search("index euclidean 9x99x3 float64 grid .* sklearn .* its time on noise", shown)
+    assert "Not timed: nearest euclidean 9x99x3 float64 digits, since it needs sklearn" in shown

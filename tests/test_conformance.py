@@ -49,6 +49,9 @@ def test_robust(metric, seed, full):
         weighted = [result for result in report.results if result.check == "weights"]
         assert bool(weighted) == (metric in WEIGHTED)
         assert all(result.cases for result in weighted)
+        judged = {result.check for result in report.results if result.cases}
+        assert "index" in judged
+        assert ("sparse_operations" in judged) == (metric != "dtw")
 
 
 @pytest.mark.parametrize("load", [load_digits, load_breast_cancer])

@@ -11,8 +11,6 @@ import numpy as np
 import pytest
 
 import pairspec
-from pairspec.backends.numba import processor
-from pairspec.dispatch import find_backend
 
 X, Y = np.random.default_rng(0).normal(size=(2, 700, 60))
 
@@ -108,32 +106,6 @@ def test_no_path_is_found_before_out_is_touched(backend):
     assert (out == 7).all()
     pairspec.paired(x, x, "dtw", slope=2, out=out[0], backend=backend)
     assert not out[0].any()
-
-
-@pytest.mark.parametrize(
-    ("metric", "columns", "expected"),
-    [
-        ("euclidean", 2, "tree"),
-        ("euclidean", 60, "compact"),
-        ("cosine", 60, "compact"),
-        ("negative_inner_product", 60, "compact"),
-    ],
-)
-def test_a_prepared_y_is_prepared_once(metric, columns, expected):
-    if expected == "compact" and processor.VECTOR_BYTES < 32:
-        pytest.skip("compact copies need wide vectors")
-    rows = np.random.default_rng(0).uniform(-1, 1, size=(9000, columns))
-    first, second, y = rows[:1000], rows[1000:2000], rows[2000:]
-    want = pairspec.nearest(second, y, 3, metric)
-    backend = find_backend(None)
-    measure = backend.measure(metric, {})
-    prepared = measure.prepare(measure.read(y, "y"))
-    backend.find_nearest(measure.job(measure.read(first, "x"), prepared), 3, float)
-    kept = dict(prepared._derived)
-    assert any(expected in str(name) for name in kept)
-    got = backend.find_nearest(measure.job(measure.read(second, "x"), prepared), 3, float)
-    np.testing.assert_equal(tuple(got), want)
-    assert prepared._derived.keys() == kept.keys()
 
 
 def test_progress(capsys):

@@ -18,7 +18,9 @@ import pairspec_reference as reference
 from arguments import WEIGHTED, required, skip_if_lacking
 from pairspec.backends.numba import coarse
 from pairspec.engine import trees
-from pairspec.engine.shortlist import Shortlist
+from pairspec.engine.backend import Backend
+from pairspec.engine.kernel import Use
+from pairspec.engine.supplier import Supplier
 from pairspec.metrics import dtw
 from pairspec_conformance.cases.samplers import sampler_of
 from pairspec_reference import Level
@@ -115,36 +117,30 @@ def first_passes(monkeypatch):
     """How each search of a test found its candidates: "tree", "coarse" or "scores"."""
     seen = []
 
-    def watch(owner, describe):
-        original = owner.__init__
+    def kernel(backend, job, use):
+        found = Supplier.kernel(backend, job, use)
+        if use is Use.SCORES:
+            plan = getattr(getattr(found, "inner", found), "tiles", None)
+            is_coarse = plan and plan.recipe in (coarse.SQUARES, coarse.PRODUCTS)
+            seen.append("coarse" if is_coarse else "scores")
+        return found
 
-        def watched(self, *arguments):
-            original(self, *arguments)
-            seen.append(describe(self))
+    def over(y, embedding, build=trees._Tree.over):
+        seen.append("tree")
+        return build(y, embedding)
 
-        monkeypatch.setattr(owner, "__init__", watched)
-
-    def of_shortlist(shortlist):
-        plan = getattr(getattr(shortlist.kernel, "inner", shortlist.kernel), "tiles", None)
-        return "coarse" if plan and plan.recipe in (coarse.SQUARES, coarse.PRODUCTS) else "scores"
-
-    watch(trees.Tree, lambda tree: "tree")
-    watch(Shortlist, of_shortlist)
+    monkeypatch.setattr(Backend, "kernel", kernel)
+    monkeypatch.setattr(trees._Tree, "over", over)
     return seen
 
 
+_ALL_BUT_OFFSET = {"noise", "tiny", "huge", "outlier", "zero row", "clusters"}
 COARSE = {
-    "euclidean": ({}, {"noise", "offset", "tiny", "huge", "zero row", "clusters"}),
-    "sqeuclidean": (
-        {"w": np.arange(1, 16)},
-        {"noise", "offset", "tiny", "huge", "zero row", "clusters"},
-    ),
-    "cosine": ({}, {"noise", "tiny", "huge", "outlier", "clusters"}),
-    "correlation": (
-        {"w": np.arange(1, 16)},
-        {"noise", "offset", "tiny", "huge", "outlier", "clusters"},
-    ),
-    "negative_inner_product": ({}, {"noise", "tiny", "huge", "zero row", "clusters"}),
+    "euclidean": ({}, {*_ALL_BUT_OFFSET, "offset"}),
+    "sqeuclidean": ({"w": np.arange(1, 16)}, {*_ALL_BUT_OFFSET, "offset"}),
+    "cosine": ({}, _ALL_BUT_OFFSET),
+    "correlation": ({"w": np.arange(1, 16)}, {*_ALL_BUT_OFFSET, "offset"}),
+    "negative_inner_product": ({}, _ALL_BUT_OFFSET),
 }
 """For each metric its parameters, and the kinds of data on which 16 bits are enough."""
 
@@ -214,7 +210,7 @@ def test_the_tree_gives_what_scoring_every_pair_gives(
     threshold = pairspec.distance([0, 0], [3 * scale, 0], **options)
     results = []
     for pays in True, False:
-        monkeypatch.setattr(trees, "_pays", lambda job, k, pays=pays: pays)
+        monkeypatch.setattr(trees, "_pays", lambda *_, pays=pays: pays)
         distances, indices = pairspec.nearest(x, y, 6, **options)
         results.append(
             (

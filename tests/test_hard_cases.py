@@ -3,8 +3,10 @@
 import json
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import pairspec
 import pairspec_reference as reference
@@ -12,11 +14,12 @@ from arguments import skip_if_lacking
 from pairspec_reference.levels import Level
 from pairspec_reference.tolerances import enclose
 
-CASES = json.loads((Path(__file__).parent / "data/hard_cases.json").read_text())
-pytestmark = [
-    pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES]),
-    pytest.mark.filterwarnings("error"),
-]
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def each_case_of(name):
+    cases = json.loads((Path(__file__).parent / "data" / name).read_text())
+    return pytest.mark.parametrize("case", cases, ids=[case["id"] for case in cases])
 
 
 def inputs(case):
@@ -28,6 +31,7 @@ def embedded(rows, count, at):
     return np.concatenate([filler[:at], rows, filler[at:]])
 
 
+@each_case_of("hard_cases.json")
 def test_the_reference(case):
     if case["expected"] == "refused":
         with pytest.raises(ValueError, match=r"must be|negative|no distribution"):
@@ -37,6 +41,7 @@ def test_the_reference(case):
         assert got.tolist() == np.array(case["expected"], float).tolist()
 
 
+@each_case_of("hard_cases.json")
 @pytest.mark.parametrize("batch", [0, 700])
 def test_a_backend(case, backend, batch):
     skip_if_lacking(backend, case["metric"])
@@ -58,3 +63,34 @@ def test_a_backend(case, backend, batch):
     low, high = enclose(metric, expected, x, y, params, case["dtype"], Level.ROBUST)
     assert ((low <= got) & (got <= high)).all(), got
     assert (got[expected == 0] == 0).all()
+
+
+def as_stored(case):
+    if "x_csr" in case:
+        stored = case["x_csr"]
+        x = csr_array(
+            (np.array(stored["data"], float), stored["indices"], stored["indptr"]), (1, 3)
+        )
+        x.indices, x.indptr = (a.astype(stored["index_dtype"]) for a in (x.indices, x.indptr))
+        return x, csr_array(case["y"])
+    if case.get("packed"):
+        return pairspec.Bits(case["x"]), pairspec.Bits(case["y"])
+    return (np.array(case[side], ml_dtypes.bfloat16) for side in "xy")
+
+
+@each_case_of("hard_forms.json")
+def test_sparse_rows_bits_and_bfloat16(case, backend):
+    (x, y), expected = as_stored(case), np.array(case["expected"])
+    how, rtol = {"metric": case["metric"], "backend": backend}, 1e-15
+    matrix = pairspec.cdist(x, y, **how)
+    if case["dtype"] == "bfloat16":
+        assert matrix.dtype == "float32"
+        rtol = 1e-4
+    np.testing.assert_allclose(matrix, expected, rtol)
+    distances, indices = pairspec.Index(y, **how).nearest(x, expected.shape[1])
+    np.testing.assert_allclose(distances, np.sort(expected), rtol)
+    assert (indices == expected.argsort(kind="stable")).all()
+    if "x_csr" in case:
+        assert [x.data.tolist(), x.indices.tolist()] == [
+            case["x_csr"][k] for k in ("data", "indices")
+        ]

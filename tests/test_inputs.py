@@ -92,7 +92,13 @@ REFUSALS = {
         "x, row 1, column 1: .*masked",
     ),
     "complex": (GOOD * 1j, GOOD, {}, TypeError, "x holds complex numbers"),
-    "sparse": (GOOD, scipy.sparse.csr_array(GOOD), {}, TypeError, "y is a sparse matrix"),
+    "sparse rows in a list": (
+        GOOD,
+        [scipy.sparse.csr_array(GOOD)],
+        {},
+        TypeError,
+        "taken only as a whole x or y",
+    ),
     "strings": ([[1, "2"]], GOOD, {}, TypeError, "x, row 0, column 1: '2' is a str"),
     "times": (np.zeros((1, 2), "M8[s]"), None, {}, TypeError, "x has dtype datetime64"),
     "times in a frame": (

@@ -12,12 +12,14 @@ import pytest
 from distributed import Client, LocalCluster, futures_of, wait
 from sklearn.cluster import DBSCAN
 from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.manifold import TSNE, Isomap
 from sklearn.metrics import silhouette_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsTransformer
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import pairspec
+from pairspec.engine.measure import Measure
 from pairspec.sklearn import NeighborsTransformer
 
 
@@ -139,6 +141,25 @@ def test_dask_unknown_sizes_no_rows_and_refusals():
         lazy.compute()
 
 
+def test_dask_within_and_pdist_never_hold_more_than_a_chunk(monkeypatch):
+    want = pairspec.within(X, Y, 1.5), pairspec.within(X, threshold=1.5), pairspec.pdist(X)
+    rows_read, read = [], Measure.read
+
+    def counted(measure, data, argument):
+        rows_read.append(len(data))
+        return read(measure, data, argument)
+
+    monkeypatch.setattr(Measure, "read", counted)
+    x, y = da.from_array(X, (5, 3)), da.from_array(Y, 7)
+    for got, graph in zip(
+        (pairspec.within(x, y, 1.5), pairspec.within(x, None, 1.5)), want[:2], strict=True
+    ):
+        assert got.dtype == graph.dtype
+        np.testing.assert_equal(*((g.indptr, g.indices, g.data) for g in (got, graph)))
+    assert (pairspec.pdist(x) == want[2]).all()
+    assert max(rows_read) == 7
+
+
 def slowly(block):
     time.sleep(0.1)
     return block
@@ -163,3 +184,22 @@ def test_dask_survives_the_loss_of_a_worker():
         os.kill(victim, signal.SIGKILL)
         assert (indices.compute() == pairspec.nearest(x, y, 5)[1]).all()
         np.testing.assert_allclose(matrix, pairspec.cdist(x, y), rtol=1e-14)
+
+
+@pytest.mark.slow
+def test_dask_within_runs_on_the_cluster(monkeypatch):
+    x, y = RNG.normal(size=(2, 1500, 8))
+    want = pairspec.within(x, y, 2)
+    monkeypatch.setattr("pairspec.engine.backend.within", None)  # In this process alone.
+    local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster):
+        got = pairspec.within(da.from_array(x, 500), da.from_array(y, 400), 2)
+    np.testing.assert_equal((got.indices, got.data), (want.indices, want.data))
+
+
+@pytest.mark.parametrize("estimator", [Isomap(n_neighbors=9), TSNE(perplexity=2, init="random")])
+def test_further_estimators_take_the_graph(estimator):
+    pipeline = make_pipeline(
+        NeighborsTransformer(n_neighbors=9), estimator.set_params(metric="precomputed")
+    )
+    assert np.isfinite(pipeline.fit_transform(np.random.default_rng(0).random((40, 3)))).all()

@@ -29,6 +29,10 @@ def rows(kind, count, d, seed):
     }.get(kind, noise)
 
 
+def job_of(x, y, metric, **params):
+    return BACKEND.parts(BACKEND.read(x, y, metric, params)).whole()
+
+
 def assert_within_bound(x, y, metric, **params):
     declared = METRICS[metric]
     got = pairspec.cdist(x, y, metric, **params)
@@ -76,7 +80,7 @@ def test_products_and_their_guards(metric, dtype, kind, d, monkeypatch):
 )
 @pytest.mark.parametrize("w", [None, np.linspace(0.5, 2, 300)], ids=["plain", "weighted"])
 def test_the_plan_suits_the_data(kind, metric, recipe, w):
-    job = BACKEND.read(rows(kind, 400, 300, 1), rows(kind, 400, 300, 2), metric, {"w": w})
+    job = job_of(rows(kind, 400, 300, 1), rows(kind, 400, 300, 2), metric, w=w)
     kernel = BACKEND.kernel(job, Use.BLOCKS)
     assert getattr(kernel, "inner", kernel).tiles.recipe is recipe
 
@@ -84,7 +88,7 @@ def test_the_plan_suits_the_data(kind, metric, recipe, w):
 @pytest.mark.parametrize(("scale", "trusted"), [(1, True), (1e-160, False)])
 def test_zeros_of_duplicates_are_trusted_unless_a_square_can_underflow(scale, trusted):
     x, y = (rows("duplicates", 1100, 5, seed) * scale for seed in (1, 2))
-    kernel = BACKEND.kernel(BACKEND.read(x, y, "euclidean", {}), Use.BLOCKS)
+    kernel = BACKEND.kernel(job_of(x, y, "euclidean"), Use.BLOCKS)
     assert (kernel.tiles.trusted_from == 0) == trusted
     assert_within_bound(x, y, "euclidean")
 

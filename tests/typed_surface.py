@@ -19,6 +19,7 @@ reveal_type(pairspec.nearest(x, k=2)[1])  # numpy.ndarray
 reveal_type(pairspec.cdist(lazy))  # dask.array.core.Array
 reveal_type(pairspec.paired(x, lazy))  # dask.array.core.Array
 reveal_type(pairspec.nearest(lazy, x)[0])  # dask.array.core.Array
+reveal_type(pairspec.Index(pairspec.Bits([[1]]), "dice").nearest(k=1)[0])  # numpy.ndarray
 reveal_type(pairspec.distance("ab", "ac", "hamming"))  # float
 reveal_type(pairspec.MinkowskiDistance(p=1, workers=2).matrix(x))  # numpy.ndarray
 reveal_type(pairspec.DTWDistance(window=3).window)  # int | None

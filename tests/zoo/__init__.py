@@ -4,7 +4,18 @@ Each entry states the level that it reaches. The harness must find exactly that 
 is a missed fault, and a lower one a false alarm.
 """
 
-from zoo import behaviour, covariances, gaps, honest, parameters, ratios, sets, sizes, values
+from zoo import (
+    behaviour,
+    covariances,
+    gaps,
+    honest,
+    parameters,
+    ratios,
+    sets,
+    sizes,
+    stored,
+    values,
+)
 from zoo.animals import FAULTY, HONEST
 from zoo.formulas import differences, right
 
@@ -21,6 +32,7 @@ __all__ = [
     "right",
     "sets",
     "sizes",
+    "stored",
     "values",
 ]
 
