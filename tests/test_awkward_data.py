@@ -72,3 +72,37 @@ def test_a_matrix_whose_squares_leave_the_range(dtype, scale, work):
     got = pairspec.cdist(x[:100] * scale, x[100:] * scale)
     assert sum(work["by formula"]) < got.size / 100
     np.testing.assert_allclose(got / scale, pairspec.cdist(x[:100], x[100:]), rtol=1e-5)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "correlation"])
+@pytest.mark.parametrize("values", [(18, 90), (1950, 2025)], ids=["age", "year"])
+def test_sparse_rows_beside_a_column_of_large_numbers(metric, values, work, monkeypatch):
+    rng = np.random.default_rng(0)
+    words = scipy.sparse.random_array((4000, 300), density=0.05, rng=rng)
+    y = scipy.sparse.hstack([words, rng.integers(*values, (4000, 1))], format="csr")
+    indices = pairspec.nearest(y[:100], y, K, metric)[1]
+    assert 100 <= sum(work["listed"]) < 100 * 4000 / 50
+    assert (indices[:5] == by_sorting(y[:5].toarray(), y.toarray(), metric)).all()
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+@pytest.mark.parametrize("queries", [1, 200])
+def test_rows_that_a_timestamp_makes_nearly_parallel(metric, queries, work):
+    y = np.random.default_rng(0).normal(size=(17_000, 64))
+    y[:, 0] = 1.7e9 + np.arange(len(y))
+    found = pairspec.Index(y, metric).nearest(y[:queries], K)[1]
+    assert queries <= sum(work["listed"]) < queries * len(y) / 50
+    assert (found[:3] == by_sorting(y[: min(queries, 3)], y, metric)).all()
+
+
+def test_places_that_a_tree_cannot_tell_apart(work):
+    poles = np.column_stack([np.full(50_000, 90.0), np.linspace(-180, 180, 50_000)])
+    distances, indices = pairspec.nearest(poles[:900], poles, K, "haversine", degrees=True)
+    assert sum(work["listed"]) < 900 * 50_000 / 50
+    assert not distances.any()
+    assert (indices == np.arange(K)).all()
+
+
+def test_rows_with_one_entry_in_the_same_column_are_at_0(backend):
+    y = np.outer(np.random.default_rng(0).random(300), [1, 0, 0, 0])
+    assert pairspec.within(y[:1], y, 0, "cosine", backend=backend).nnz == 300

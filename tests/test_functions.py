@@ -158,10 +158,15 @@ def test_a_coarse_shortlist_loses_no_neighbour(metric, kind, first_passes, monke
     rows *= {"tiny": 2.0**-35, "huge": 2.0**30}.get(kind, 1)
     rows += {"offset": 3e15, "clusters": 1e4 * rng.normal(size=(600, 15)).repeat(3, 0)}.get(kind, 0)
     x, y = rows[::2], rows[1::2]
-    distances, indices = pairspec.nearest(x, y, 5, metric, backend="numpy", **params)
+    # Rounding orders such cosines, on each backend in its own way.
+    oracle = "numba" if metric == "cosine" and kind == "offset" else "numpy"
+    k = len(y) if oracle == "numba" else 5  # So high that none is ruled out.
+    distances, indices = (
+        a[:, :5] for a in pairspec.nearest(x, y, k, metric, backend=oracle, **params)
+    )
     threshold = distances[:, -1].min()
     threshold += abs(threshold) * 1e-9
-    pairs = entries(pairspec.within(x, y, threshold, metric, backend="numpy", **params)).keys()
+    pairs = entries(pairspec.within(x, y, threshold, metric, backend=oracle, **params)).keys()
     first_passes.clear()
     got = pairspec.nearest(x, y, 5, metric, **params)
     if metric == "negative_inner_product" and kind == "offset":  # Float64 cannot order these.

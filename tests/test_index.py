@@ -127,8 +127,10 @@ def test_one_query_scans_a_compact_copy_and_is_exact(metric, dtype, monkeypatch)
         distances, indices = index.nearest(y[i : i + 1], 20)
         assert (indices == want[1]).all()
         np.testing.assert_allclose(distances, want[0], rtol=1e-6, atol=1e-12)
-        graph = index.within(y[i : i + 1], want[0][0, 9:11].mean())
-        assert graph.indices.tolist() == sorted(indices[0, :10])
+        radius = want[0][0, 9:11].mean()
+        graph = pairspec.within(y[i : i + 1].astype(float), y, radius, metric, backend="numpy")
+        assert index.within(y[i : i + 1], radius).indices.tolist() == graph.indices.tolist()
+        assert graph.nnz >= 10
     assert len(built) == 1
     assert built[0] is not None
 

@@ -6,9 +6,13 @@ import dask.array as da
 import ml_dtypes
 import numpy as np
 import pytest
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 
 import pairspec
 from pairspec.engine import parts
+from pairspec.sklearn import NeighborsTransformer
 
 RNG = np.random.default_rng(0)
 BOOLEANS = RNG.random((90, 21)) < 0.3
@@ -96,3 +100,14 @@ def test_a_corpus_is_not_converted_as_a_whole(form, backend):
     finally:
         tracemalloc.stop()
     assert indices[:, 0].tolist() == [99_998, 99_999]
+
+
+def test_scikit_learn_can_split_bits():
+    steps = (
+        NeighborsTransformer(n_neighbors=3, metric="dice"),
+        KNeighborsClassifier(3, metric="precomputed"),
+    )
+    got, want = (
+        cross_val_score(make_pipeline(*steps), x, BOOLEANS[:, 0]) for x in (BITS, BOOLEANS)
+    )
+    assert got.tolist() == want.tolist()

@@ -159,3 +159,16 @@ def test_a_target_that_runs_only_once_at_a_time(tmp_path):
     report = check(f"{tmp_path}/mine.py:f", "euclidean", jobs=2)
     assert report.passed
     assert {result.dtype for result in report.results} == {"float64", "float32", "uint8", "int64"}
+
+
+def test_a_form_that_was_named_and_never_tried_gives_no_verdict():
+    how = {"dtype": "float64", "level": "basic", "isolate": False}
+    report = check(zoo.spare_bits_are_columns, "hamming", form="bits", **how)
+    assert report.exit_code == 2
+    assert "bits was never tried: it needs a metric that counts and the dtype bool" in str(report)
+    assert ("hamming", "bits") in report.not_exercised
+
+
+def test_a_fault_of_an_index_shows_the_call_of_the_index():
+    (result,) = check(zoo.IndexGivesTiesToTheHigherIndex, "euclidean", isolate=False).failures
+    assert result.failure.call.endswith(".index(y, 'euclidean').nearest(x, k)")

@@ -20,7 +20,7 @@ POINTS = np.random.default_rng(0).random((1_000_000, 2))
 def run(code, **variables):
     environment = {**os.environ, "NUMBA_DISABLE_JIT": "0", **variables}
     done = subprocess.run(
-        [sys.executable, "-c", code], env=environment, capture_output=True, text=True, timeout=300
+        [sys.executable, "-c", code], env=environment, capture_output=True, text=True, timeout=200
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
@@ -29,7 +29,7 @@ def run(code, **variables):
 def test_a_graph_of_90_gb_is_refused_before_any_of_it_is_computed(monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: 8e9)
     monkeypatch.setattr(graphs.Graph, "add", None)
-    with pytest.raises(MemoryError, match="or more pairs within the threshold 0.05 needs"):
+    with pytest.raises(MemoryError, match=r"or more pairs within the threshold 0\.05 needs"):
         pairspec.within(POINTS, threshold=0.05)
 
 
@@ -39,7 +39,7 @@ def test_a_graph_that_the_sample_missed_stops_as_memory_runs_out(columns, monkey
     monkeypatch.setattr(memory, "available", lambda: next(readings, 1e6))
     monkeypatch.setattr(graphs, "_BYTES_BETWEEN_CHECKS", 2**20)
     x = np.tile(POINTS[:30_000], columns // 2)
-    with pytest.raises(MemoryError, match="memory is about to run out. Lower the threshold"):
+    with pytest.raises(MemoryError, match=r"memory is about to run out\. Lower the threshold"):
         pairspec.within(x, threshold=0.02 * np.sqrt(columns))
 
 
@@ -68,7 +68,7 @@ def test_the_limit_of_a_container_counts(kind, tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "_MEMBERSHIPS", tmp_path / "self")
     monkeypatch.setattr(memory, "_GROUPS", tmp_path)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1e12))
-    with pytest.raises(MemoryError, match="0.2 GB of memory are available"):
+    with pytest.raises(MemoryError, match=r"0\.2 GB of memory are available"):
         pairspec.within(POINTS[:100_000], threshold=0.1)
 
 
@@ -147,7 +147,8 @@ def endless(points, *arguments):
     if len(points) < 200_000:
         return quick(points, *arguments)
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # As deaf as compiled code.
-    threading.Timer(0.1, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT]).start()
+    main = threading.main_thread().ident
+    threading.Timer(0.1, signal.pthread_kill, [main, signal.SIGINT]).start()
     time.sleep(9999)
 
 trees._kd_tree = endless

@@ -20,6 +20,8 @@ class Fault(Exception):
     allowed: tuple[float, float] | None = None
     errors: Mapping[str, float] = field(default_factory=dict)
     """Each symptom that the call showed, with its worst error; 0 for one that has no size."""
+    operation: str | None = None
+    """In a check of several: the one that showed it, such as `nearest` or `index.nearest`."""
 
     def __post_init__(self) -> None:
         self.errors = self.errors or {self.kind: 0.0}

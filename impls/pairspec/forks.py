@@ -36,6 +36,10 @@ def _release() -> None:
 
 
 if hasattr(os, "register_at_fork"):
+    # These take a lock before a fork too, which a busy thread may need. The last to register is
+    # the first to run, so they must come before us.
+    for module in "logging", "concurrent.futures.thread":
+        importlib.import_module(module)
     os.register_at_fork(before=_acquire, after_in_parent=_release, after_in_child=_release)
 
 

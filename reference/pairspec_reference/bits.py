@@ -56,12 +56,18 @@ class Bits:
         return self.shape[0]
 
     def __getitem__(self, rows: Any) -> "Bits":
+        if isinstance(rows, tuple) and len(rows) == 2 and _is_everything(rows[1]):
+            rows = rows[0]
         if isinstance(rows, tuple) or self.packed.ndim == 1:
             raise TypeError("only whole rows of Bits can be selected; for columns, use unpacked()")
         return Bits(self.packed[rows], self.columns)
 
     def __repr__(self) -> str:
         return f"Bits({self.packed!r}, columns={self.columns})"
+
+
+def _is_everything(columns: Any) -> bool:
+    return columns is ... or (isinstance(columns, slice) and columns == slice(None))
 
 
 def _as_bytes(packed: Any) -> NDArray[np.uint8]:

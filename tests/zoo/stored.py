@@ -52,6 +52,18 @@ def reads_indices_as_32_bits(x, y):
     return right(dense(x), dense(y))
 
 
+@faulty("manhattan", "basic", form="sparse")
+def columns_wrap_at_16_bits(x, y):
+    def wrapped(rows):
+        if not scipy.sparse.issparse(rows):
+            return rows
+        entries = rows.tocoo()
+        places = entries.row, entries.col.astype(np.uint16)
+        return scipy.sparse.coo_array((entries.data, places), rows.shape).toarray()
+
+    return right(wrapped(x), wrapped(y), "manhattan")
+
+
 @faulty("hamming", "none", form="bits", dtype="bool")
 def spare_bits_are_columns(x, y):
     if isinstance(x, pairspec.Bits):

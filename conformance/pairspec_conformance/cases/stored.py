@@ -60,6 +60,10 @@ def sparse(b: Builder) -> Cases:
             yield level, _among_zeros(b, case, 5, 37)
         yield ACCURATE, b.case(f.degenerate, 0, (3, 3, 3))
         yield ACCURATE, _among_zeros(b, replace(b.case(f.grid, 1, (3, 1, 3)), y=None), 35, 35)
+        if b.thorough:  # A column or a row whose number needs more than 16 bits.
+            for growth in Growth(1, 2, 70001), Growth(2, 66001):
+                case = _thinned(b.case(f.grid, 0, (1, 2, 5)), b.seed, 0)
+                yield ACCURATE, b.sampler.grown(case, narrowed(b.metric, growth), b.fixed)
         for weighted in b.with_optional_columns() if b.thorough else ():
             for turn, (level, family) in enumerate(families[:4] * b.effort):
                 case = _thinned(weighted.case(family, turn + b.seed, (2, 2, 5)), b.seed, turn)

@@ -348,6 +348,11 @@ _BITS = _form(
     (stored.bits, stored.bits_with_ties),
     ("bool",),
 )
+FORMS_NEED = {
+    "sparse": "a metric on vectors and a dtype that SciPy holds",
+    "bits": "a metric that counts and the dtype bool",
+}
+"""In words, for a run that leaves a form out."""
 
 
 def forms_of(metric: Metric) -> list[str]:

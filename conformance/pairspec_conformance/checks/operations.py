@@ -108,14 +108,15 @@ def _each(trial: Trial, case: Case, level: Level, judges: dict[str, Judge], pref
                 judge(trial, case, level)
                 applied = True
         except Fault as fault:
-            fault.message = f"{fault.message}, in {prefix}{name}"
+            fault.operation = prefix + name
+            fault.message = f"{fault.message}, in {fault.operation}"
             raise
     return applied
 
 
 def index(trial: Trial, case: Case, level: Level) -> None:
     judges: dict[str, Judge] = {"cdist": values, "nearest": nearest, "within": within}
-    if not _each(replace(trial, indexed=True), case, level, judges, "its index's "):
+    if not _each(replace(trial, indexed=True), case, level, judges, "index."):
         raise Inapplicable
 
 

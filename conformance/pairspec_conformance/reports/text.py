@@ -4,7 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from pairspec_conformance.checks.catalogue import DTYPES
+from pairspec_conformance.checks.catalogue import DTYPES, FORMS_NEED
 from pairspec_conformance.checks.claimed import OWN
 from pairspec_conformance.reports.grouping import by_cause, check_of, is_apt
 from pairspec_conformance.run.coverage import NEW_CHECK
@@ -140,7 +140,10 @@ def _not_exercised(report: Results) -> list[str]:
     for form in FORMS:
         if metrics := [metric for metric, name in report.not_exercised if name == form]:
             which = ", ".join(metrics) if len(metrics) <= 3 else f"{len(metrics)} metrics"
-            lines.append(f"Form not exercised: {form}, for {which}. Declare it with --form {form}.")
+            lines.append(
+                f"Form not exercised: {form}, for {which}. "
+                f"It needs --form {form}, {FORMS_NEED[form]}."
+            )
     judged = [result for result in report.results if result.was_judged]
     takes_text = any(METRICS[r.metric].space.takes_text for r in judged if r.metric in METRICS)
     seen = dtypes_judged(judged)

@@ -24,7 +24,7 @@ BROKEN_LAW = "broken law"
 
 def only_in(check: Check, fault: Fault) -> str:
     """The cause of a fault that a plain call on the same input does not show."""
-    return f"{fault.kind} in {check.name}"
+    return f"{fault.kind} in {fault.operation or check.name}"
 
 
 def _symptom(fault: Fault) -> str:

@@ -138,7 +138,7 @@ class Examination:
         if found:
             level, case, fault = found
             cause = "" if status is Status.KNOWN else cause_of(trial, check, found)
-            call = call_text(trial, case, check.name)
+            call = call_text(trial, case, fault.operation or check.name)
             program = snippet(trial, check, case, level, fault)
             failure = Failure(level, fault, case, call, program, cause)
         cases, lowest = len(self._judged), min(self._judged, default=None)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from pairspec_conformance.cases.data import rows_for, sample_rows
-from pairspec_conformance.checks.catalogue import DATA, SEARCH, Check, checks_of
+from pairspec_conformance.checks.catalogue import DATA, FORMS_NEED, SEARCH, Check, checks_of
 from pairspec_conformance.checks.claimed import Claimed
 from pairspec_conformance.checks.trial import Trial
 from pairspec_conformance.errors import CannotJudge
@@ -202,6 +202,9 @@ class Run:
             problems.append(
                 "The data's shape, dtype or values suit none of the metrics and dtypes checked."
             )
+        for form in self.request.forms if tasks else ():
+            if not any(task.check.form == form for task in tasks):
+                problems.append(f"The form {form} was never tried: it needs {FORMS_NEED[form]}.")
         if not tasks:
             problems.append("Nothing was checked.")
         return problems
@@ -242,11 +245,16 @@ class Run:
         else:
             results = [*self.dropped(), *map(self._with_note, results)]
         judged = {result.metric for result in results if result.was_judged}
+        tasks = self.supported_tasks()
         not_exercised = [
             (metric.name, name)
             for metric in self.metrics
             if metric.name in judged
-            for name in support.not_exercised(metric, about.metrics[metric.name])
+            for name in support.not_exercised(
+                metric,
+                about.metrics[metric.name],
+                {task.check.form for task in tasks if task.metric is metric},
+            )
         ]
         return Results(
             about.name,

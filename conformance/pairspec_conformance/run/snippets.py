@@ -55,6 +55,11 @@ def call_text(trial: Trial, case: Case, operation: str = "cdist") -> str:
     def call(*arguments: str) -> str:
         return f"({', '.join([*arguments, *keywords])})"
 
+    if operation.startswith("index."):
+        method = operation.removeprefix("index.")
+        stored, asked = ("x", "None") if case.y is None else ("y", "x")
+        more = {"nearest": ", k", "within": ", threshold"}.get(method, "")
+        return f"{name}.index{call(stored, repr(metric))}.{method}({asked}{more})"
     match about.kind:
         case "backend" | "command":
             method = operation if operation in about.operations else "cdist"

@@ -1,6 +1,6 @@
 """What a target supports: which metrics and dtypes it takes, and how large an input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -86,14 +86,17 @@ def cells(
                 yield Cell(metric, dtype)
 
 
-def not_exercised(metric: Metric, support: Support) -> list[str]:
-    """The parameters that the target is never given, or with one value only; and the forms."""
+def not_exercised(metric: Metric, support: Support, forms: Collection[str | None]) -> list[str]:
+    """The parameters that the target is never given, or with one value only.
+
+    Then come the metric's forms that are not among these.
+    """
     names = []
     for name in (p.name for p in metric.parameters if p.name not in support.free):
         value = support.fixed.get(name)
         names.append(name if value is None else f"{name} other than {value!r}")
     if metric.name in METRICS:
-        names += [form for form in forms_of(metric) if form not in support.forms]
+        names += [form for form in forms_of(metric) if form not in forms]
     return names
 
 

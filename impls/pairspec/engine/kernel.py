@@ -40,6 +40,9 @@ class Kernel:
     score_error = 0.0
     """How far a score may be off beyond the metric's bound, in units of that bound's `size`."""
 
+    relative_score_error = 0.0
+    """The same as a share of the score, where that bound is relative."""
+
     root_error = 0.0
     """For scores that are squared distances: how far their roots may be off besides."""
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from pairspec.arrays import CACHE_ELEMENTS, FLOAT64, Array, Dtype
 from pairspec.engine.job import Job
+from pairspec.engine.kernel import Use
 from pairspec.metrics.arithmetic import are_moderate
 from pairspec.metrics.overlaps import Overlap, Setting
 from pairspec.rows import sparse
@@ -19,6 +20,11 @@ from pairspec.rows.lossless import exceeds_float64
 from pairspec.rows.sparse import SparseRows
 from pairspec_reference.formats import unit_roundoff
 from pairspec_reference.parameters import WEIGHTS
+
+SCORE_ERROR = 2.0**-20
+"""The relative error that a score may have, where the metric's bound is relative."""
+_LEAST_KEPT = {Use.PAIRS: 2.0**-4, Use.BLOCKS: 2.0**-10, Use.SCORES: 0.0}
+"""The share of its sums that a difference must keep, even where the bound of wide rows is lax."""
 
 
 def _sums(rows: SparseRows) -> Array:
@@ -92,7 +98,7 @@ class Matches(NamedTuple):
 class Overlaps:
     """One job's distances: in blocks, once those are prepared, or of listed pairs."""
 
-    def __init__(self, job: Job, overlap: Overlap, constant: float) -> None:
+    def __init__(self, job: Job, use: Use, overlap: Overlap, constant: float) -> None:
         x, y = job.x, job.y
         assert isinstance(x, SparseRows)
         assert isinstance(y, SparseRows)
@@ -100,12 +106,15 @@ class Overlaps:
         self._w = job.params.get(WEIGHTS.name)
         self.job, self._y = job, y
         allowed = job.metric.bound.roundoffs(job.terms, job.params) * unit_roundoff(job.dtype)
+        if use is Use.SCORES and job.metric.bound.relative:
+            allowed = max(allowed, SCORE_ERROR)
 
         def numbers(rows: SparseRows) -> Array:
             rounding = 4 * (rows.lengths + 4) * unit_roundoff(FLOAT64) / allowed
+            rounding = np.maximum(rounding, _LEAST_KEPT[use])
             return np.stack(overlap.numbers(Setting(rows, self._w, constant, rounding)))
 
-        name = "numbers", overlap.name, job.dtype
+        name = "numbers", overlap.name, job.dtype, use
         self.of_x, self.of_y = (
             rows.derived(name, functools.partial(numbers, rows)) for rows in (x, y)
         )
@@ -119,14 +128,14 @@ class Overlaps:
         return float(1 + walked / max(1, len(lists)) * len(x.columns) / max(1, len(x) * len(y)))
 
     @classmethod
-    def of(cls, job: Job) -> Self | None:
+    def of(cls, job: Job, use: Use) -> Self | None:
         """None if the metric has no such sum, or if float64 would not do for it."""
         assert job.record.on_sparse_rows
         w = job.params.get(WEIGHTS.name)
         if not are_moderate(w) or any(_is_too_long(rows.values) for rows in (job.x, job.y)):
             return None
         found = job.record.on_sparse_rows.overlap(job.params, job.terms if w is None else w.sum())
-        return None if found is None else cls(job, found[0], float(found[1]))
+        return None if found is None else cls(job, use, found[0], float(found[1]))
 
     def listed(self, i: Array, j: Array, matches: Matches) -> Array:
         """The pairs (x[i], y[j]), with NaN where a value is not trusted."""
@@ -140,6 +149,7 @@ class Overlaps:
         shared = np.bincount(matches.pairs, terms, len(i))
         of_x, of_y, finish = self.of_x[:, i], self.of_y[:, j], overlap.of_listed or overlap.finish
         values, trusted = finish(shared, (of_x[0], of_x[1]), (of_y[0], of_y[1]), self.constant)
+        trusted = trusted & (values >= overlap.decides_from)
         return np.where(trusted & (x.lengths[i] + y.lengths[j] > 0), values, np.nan)
 
     def entries(self, rows: slice, columns: slice) -> Entries:

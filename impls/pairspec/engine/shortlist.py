@@ -21,7 +21,9 @@ from pairspec.engine import blocks, stand_ins
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
 from pairspec.interrupts import checkpoint
+from pairspec_reference.declaration import Metric
 from pairspec_reference.formats import unit_roundoff
+from pairspec_reference.parameters import Params
 
 Decide = Callable[[Array, Array], Array]
 """The second pass: the distances that settle the order of the pairs (x[i], y[j])."""
@@ -131,7 +133,7 @@ def _margin(kernel: Kernel, job: Job, stand_in: stand_ins.StandIn) -> Margin:
     bound, dtype, is_squared = job.metric.bound, kernel.score_dtype, job.record.square is not None
     # Once for each of two scores compared, and once for rounding the cutoff itself.
     error = 3 * bound.roundoffs(job.terms, job.params) * unit_roundoff(kernel.job.dtype)
-    relative = error if bound.relative else 0.0
+    relative = error + 3 * kernel.relative_score_error if bound.relative else 0.0
     # Scores and cutoffs are rounded to their dtype, and so is the distance that meets a threshold.
     relative += 4 * max(unit_roundoff(dtype), unit_roundoff(job.dtype))
     of_size = 2 * kernel.score_error + (0.0 if bound.relative else error)
@@ -154,9 +156,17 @@ def _margin(kernel: Kernel, job: Job, stand_in: stand_ins.StandIn) -> Margin:
     margin = Margin(to_score, dtype, *given)
     if kernel.errors_near_zero is None:
         return margin
-    of_deciding = absolute * unit_roundoff(FLOAT64) / unit_roundoff(kernel.job.dtype)
     share, root = kernel.errors_near_zero
-    near_zero = replace(
-        margin, relative=3 * share, absolute=of_deciding, of_root=np.full(len(absolute), root)
-    )
-    return replace(margin, other=near_zero)
+    roots = np.full(len(absolute), root + root_error_of_angles(job.metric, job.terms, job.params))
+    tiny = np.full(len(absolute), float(np.finfo(dtype).tiny))
+    return replace(margin, other=replace(margin, relative=3 * share, absolute=tiny, of_root=roots))
+
+
+def root_error_of_angles(metric: Metric, terms: int, params: Params) -> float:
+    """How far the root of a deciding distance may be off, if it is that of two unit rows.
+
+    Near 0 this says far more than the absolute bound, and so tells nearly parallel rows apart. The
+    rounding of a mean moves every coordinate, which gives the root of their number.
+    """
+    roundoffs = metric.bound.roundoffs(terms, params)
+    return float(4 * roundoffs * math.sqrt(terms + 4) * unit_roundoff(FLOAT64))

@@ -16,7 +16,7 @@ from pairspec.arrays import CACHE_ELEMENTS, FLOAT64, Array
 from pairspec.engine import blocks
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
-from pairspec.engine.postings import Matches, Overlaps
+from pairspec.engine.postings import SCORE_ERROR, Matches, Overlaps
 from pairspec.interrupts import checkpoint
 from pairspec.rows import forms
 from pairspec.rows.prepared import Rows
@@ -37,6 +37,7 @@ class LaidOut(NamedTuple):
 class SparseKernel(Kernel):
     likes_whole_rows = True
     exposes_non_finite = True  # Sparse rows were checked when they were prepared.
+    relative_score_error = SCORE_ERROR
     overlaps_type = Overlaps
 
     def __init__(self, job: Job, use: Use, dense_kernel: KernelFactory) -> None:
@@ -50,7 +51,7 @@ class SparseKernel(Kernel):
         self.cost = 200 + 20 * sum(len(rows.data) / max(1, len(rows)) for rows in (job.x, job.y))
         # A distance that decides has the accuracy of float64, and the guards must know that.
         self._overlaps = self.overlaps_type.of(
-            replace(job, dtype=FLOAT64) if use is Use.PAIRS else self.job
+            replace(job, dtype=FLOAT64) if use is Use.PAIRS else self.job, use
         )
         if self._overlaps and use is not Use.PAIRS:
             self.cost = self._overlaps.prepare_blocks()

@@ -22,12 +22,14 @@ from pairspec.rows.inputs import Input
 _RELATIVE_MARGIN = 1e-12
 """Far more than the tree's own rounding, and far less than the gap between most neighbours."""
 _ROWS_A_PART = 2**15
+_CANDIDATE_COST = 100
+"""Of one candidate from the tree, in pairs that could be scored meanwhile."""
 _SAMPLED = 64
 """One point of y in so many is in the sample by which the pairs within a radius are counted."""
 
 
-class _OutOfRange(Exception):
-    """A power of some coordinate could overflow."""
+class _Unsuited(Exception):
+    """A power of some coordinate could overflow, or the tree cannot tell the points apart."""
 
 
 def _kd_tree(points: Array, leafsize: int = 16, tight: bool = True) -> Any:
@@ -67,7 +69,7 @@ class _Frame:
         points = self.embedding.points(rows)
         points = points if self.scale == 1 else points * self.scale
         if not max(points.max(), -points.min()) < self.limit:
-            raise _OutOfRange
+            raise _Unsuited
         return points
 
     def margins(self, points: Array) -> Array:
@@ -103,7 +105,7 @@ class _Tree:
             points = _gathered(frame, y, count, chosen)
             sampled = np.random.default_rng(0).integers(len(y), size=len(y) // _SAMPLED + 1)
             sample = _kd_tree(_gathered(frame, y, len(sampled), sampled))
-        except _OutOfRange:
+        except _Unsuited:
             return None
         tree = threads.interruptibly(_kd_tree, points, 16 if points.shape[1] < 5 else 32)
         most_copies = 1 if found is None else int(np.diff(found.starts).max())
@@ -180,7 +182,7 @@ def _share_out(parts: Parts, work: Callable[[slice], None], most_rows: int) -> b
     workers = request.workers if n >= 256 else 1
     try:
         threads.run(work, blocks.spans(0, n, most_rows, workers), workers, request.progress)
-    except _OutOfRange:
+    except _Unsuited:
         return False
     return True
 
@@ -191,6 +193,7 @@ def nearest(parts: Parts, k: int, deliver: Callable[[Selected, Neighbours], None
     if tree is None:
         return False
     decide, found_copies, count = parts.decider(), tree.copies, len(tree.points)
+    pairs = math.prod(parts.request.shape)
     most_pairs = 2**17 // parts.request.workers // min(k, tree.most_copies)
 
     def answer(rows: Array, points: Array, asked: int) -> Array:
@@ -200,8 +203,8 @@ def nearest(parts: Parts, k: int, deliver: Callable[[Selected, Neighbours], None
         if len(rows := rows[is_sure]):
             distances = decide(rows[i], j if found_copies is None else found_copies.firsts(j))
             if found_copies is not None:
-                pairs, j = found_copies.first_members(j, k)
-                i, distances = i[pairs], distances[pairs]
+                owners, j = found_copies.first_members(j, k)
+                i, distances = i[owners], distances[owners]
             found = Neighbours.none_yet(len(rows), k)
             parts.supplier.selection.merge(found, i, j, distances)
             deliver(rows, found)
@@ -215,6 +218,8 @@ def nearest(parts: Parts, k: int, deliver: Callable[[Selected, Neighbours], None
         )
         waiting, asked, batch = order, min(k + 1, count), 128
         while len(waiting):
+            if asked > 8 * k and _CANDIDATE_COST * asked * len(waiting) > pairs:
+                raise _Unsuited
             again = []
             while len(waiting):
                 size = max(1, min(batch, most_pairs // asked))
@@ -244,7 +249,7 @@ def within(parts: Parts, threshold: float, add: Callable[[slice, Array, Array], 
         )
         try:
             sample = frame.points(request.x.part(stand_ins.spread_over(n, 32)))
-        except _OutOfRange:
+        except _Unsuited:
             return False
         if (
             tree.count_within(_kd_tree(sample), frame.radius(threshold, sample))

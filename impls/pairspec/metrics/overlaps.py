@@ -28,7 +28,7 @@ class Setting(NamedTuple):
     w: Array | None
     constant: float
     rounding: Array
-    """For each row: the rounding of a sum over its entries, as a share of the metric's bound."""
+    """For each row: the rounding of a sum over its entries, as a share of the error allowed."""
 
     def total(self, term: Callable[[Array], Array]) -> Array:
         """For each row. NaN for one with a value that could take a product out of range."""
@@ -39,7 +39,7 @@ class Setting(NamedTuple):
 
     def with_doubt(self, sums: Array) -> Pair:
         """The sums, and how much of each a difference must keep in order to be trusted."""
-        return sums, sums * np.maximum(self.rounding, 1 / 16)
+        return sums, sums * self.rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +53,8 @@ class Overlap:
     """Gives the distance and whether it is trusted. The last argument is the constant."""
     of_listed: Callable[[Any, Pair, Pair, Any], Pair] | None = None
     """A slower finish, on arrays only, that gives equal distances of integers equal values."""
+    decides_from: float = -math.inf
+    """A lower distance is within the bound, but has too few digits left to rank a pair by."""
     on_shares: bool = False
     """Whether the term is given each entry as a share of its row's sum."""
     is_costly: bool = False
@@ -160,7 +162,7 @@ def _inverse_root(squares: Array) -> Array:
 
 def _angle(cosine: Any) -> Pair:
     distance = 1 - cosine
-    return np.minimum(distance, 2), distance >= SMALL_COSINE
+    return np.minimum(distance, 2), distance >= 2.0**-26  # So that equal rows are exactly at 0.
 
 
 def cosine_from_sums(ab: Array, aa: Array, bb: Array) -> Array:
@@ -180,7 +182,7 @@ def _cosine_by_ratios(ab: Array, x: Pair, y: Pair, constant: Any) -> Pair:
     distances = cosine_from_sums(ab, x[1], y[1])
     both = x[1] * y[1]
     is_inside = ((both > 2.0**-900) & (both < 2.0**900)) | (np.minimum(x[1], y[1]) == 0)
-    return distances, is_inside & (distances >= SMALL_COSINE)
+    return distances, is_inside
 
 
 COSINE = Overlap(
@@ -189,6 +191,7 @@ COSINE = Overlap(
     _cosine_numbers,
     lambda shared, x, y, c: _angle(shared * y[0] * x[0]),
     of_listed=_cosine_by_ratios,
+    decides_from=SMALL_COSINE,
 )
 
 
@@ -205,6 +208,7 @@ CORRELATION = Overlap(
     _product,
     _correlation_numbers,
     lambda shared, x, y, c: _angle(shared * y[0] * x[0] - y[1] * x[1]),
+    decides_from=SMALL_COSINE,
 )
 
 

@@ -35,6 +35,8 @@ def _root(powers: Any, x: Any, p: float = 2) -> Any:
     return powers if p == math.inf else np.copysign(np.abs(powers) ** (1 / p), powers)
 
 
+_ON_BITS = ("hamming",)
+_ON_UNIT_ROWS = ("cosine",)
 _ON_SHARES = ("jensenshannon",)
 """For these it expects rows that sum to 1."""
 
@@ -72,11 +74,11 @@ class Faiss(Adapter):
         return getattr(self.library, f"METRIC_{name}"), p
 
     def forms(self, metric: str) -> list[str]:
-        return ["bits"] if metric == "hamming" else []
+        return ["bits"] if metric in _ON_BITS else []
 
     def _scaled(self, rows: Any, metric: str) -> Any:
         """Its cosine is the inner product of rows of length 1."""
-        if metric == "cosine":
+        if metric in _ON_UNIT_ROWS:
             self.library.normalize_L2(rows := np.array(rows, order="C"))
         return rows
 
@@ -88,21 +90,21 @@ class Faiss(Adapter):
 
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:
         x, y = _rows(x, y, metric)
-        if metric == "hamming":
+        if metric in _ON_BITS:
             return lambda: self._count_bits(_words(x), _words(y))
         kind, matrix = self._metric(metric, **params), self.library.pairwise_distances
         return lambda: matrix(self._scaled(x, metric), self._scaled(y, metric), *kind)
 
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall:
         x, y = _rows(x, y, metric)
-        if metric == "hamming":
+        if metric in _ON_BITS:
             return functools.partial(self.library.knn_hamming, _words(x), _words(y), k)
         kind, search = self._metric(metric, **params), self.library.knn
         return lambda: search(self._scaled(x, metric), self._scaled(y, metric), k, *kind)
 
     def bind_index(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall:
         x, y = _rows(x, y, metric)
-        if metric == "hamming":
+        if metric in _ON_BITS:
             x, y = _words(x), _words(y)
             index = self.library.IndexBinaryFlat(8 * y.shape[1])
         else:

@@ -14,9 +14,11 @@ from pairspec_conformance.targets.adapters.adapter import (
     one_minus,
 )
 
+_ON_UNIT_ROWS = ("cosine",)
+
 
 def _scaled(rows: Any, metric: str) -> Any:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True) if metric == "cosine" else rows
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True) if metric in _ON_UNIT_ROWS else rows
 
 
 class NumPyProduct(Adapter):

@@ -26,7 +26,7 @@ from pairspec.engine.kernel import Use
 from pairspec.engine.small import SmallCall
 from pairspec.metrics import angles
 from pairspec.metrics.overlaps import SMALL_COSINE, cosine_from_sums
-from pairspec_reference.formats import EXACT_INTEGERS
+from pairspec_reference.formats import EXACT_INTEGERS, unit_roundoff
 
 
 def _from_inverse_norms(s: Sums, g: Given) -> Vec:
@@ -44,9 +44,16 @@ def _product_and_fractions(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
     return a.fma(b, s[0]), s[1] + abs(a - a.rint()) + abs(b - b.rint())
 
 
+def _over(a: Vec, length: Vec) -> Vec:
+    """A division that stays out of the loop. It is corrected, so that a lone entry becomes ±1."""
+    inverse = 1 / length
+    quotient = a * inverse
+    return quotient.fma(-length, a).fma(inverse, quotient)
+
+
 def _careful_step(s: Sums, a: Vec, b: Vec, g: Given) -> Sums:
     _, aa, bb = g.first_pass
-    difference = a * (1 / aa.sqrt()) - b * (1 / bb.sqrt())
+    difference = _over(a, aa.sqrt()) - _over(b, bb.sqrt())
     return difference.fma(difference, s[0]), s[1] + abs(a), s[2] + abs(b)
 
 
@@ -101,6 +108,12 @@ def careful(x: Array, y: Array) -> Plan:
     return Plan(CAREFUL, x, y, trusted_from=clear_of_underflow(FLOAT64))
 
 
+def errors_near_zero(job: Job) -> tuple[float, float]:
+    """Small distances are recomputed, or come from unit rows that were rounded twice."""
+    roundoff = unit_roundoff(job.dtype)
+    return 4 * (job.terms + 4) * roundoff / SMALL_COSINE, 8 * roundoff
+
+
 class Cosine(Sampled):
     """Without weights. `standardised.py` brings weights and correlation to this."""
 
@@ -109,6 +122,7 @@ class Cosine(Sampled):
     _is_on_unit_rows = False
 
     def __init__(self, job: Job, use: Use) -> None:
+        self.errors_near_zero = errors_near_zero(job)
         super().__init__(job, use, THREE_PRODUCTS)
 
     def row_plan(self) -> Plan:
@@ -173,10 +187,8 @@ class Cosine(Sampled):
             )
             if found := coarse.squared_distances(self, scales, origin, 1, factor=1 / 2):
                 plan, self.score_error, self.root_error = found
+                self.errors_near_zero = None
                 return self._noting_zero_rows(plan, *scales)
-        if self.job.dtype == FLOAT32:
-            # Small distances are recomputed, or come from unit rows that were rounded twice.
-            self.errors_near_zero = 4 * (self.job.terms + 4) * 2.0**-24 / SMALL_COSINE, 2.0**-21
         if by_norms := self._by_norms():
             return self._noting_zero_rows(by_norms, by_norms.of_x, by_norms.of_y)
         self._is_on_unit_rows = True

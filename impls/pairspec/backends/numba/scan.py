@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pairspec.arrays import CACHE_ELEMENTS, FLOAT32, FLOAT64, Array
+from pairspec.arrays import CACHE_ELEMENTS, FLOAT32, Array
 from pairspec.backends.numba import coarse
 from pairspec.backends.numba.loops import pair
 from pairspec.backends.numba.processor import array, compile_cached
@@ -20,12 +20,11 @@ from pairspec.backends.numba.simd import literal
 from pairspec.engine import threads
 from pairspec.engine.blocks import spans
 from pairspec.engine.request import Request
-from pairspec.engine.shortlist import Margin, Shortlist
+from pairspec.engine.shortlist import Margin, Shortlist, root_error_of_angles
 from pairspec.engine.stand_ins import spread_over
 from pairspec.metrics.inner_product import NEGATIVE_INNER_PRODUCT
 from pairspec.rows.inputs import Input
 from pairspec.rows.prepared import Rows
-from pairspec_reference.formats import unit_roundoff
 
 _ROUNDING = 2.0**-17
 """Of the float32 sums, as a share of the product of the lengths. A lane adds at most 63 terms."""
@@ -173,9 +172,8 @@ def shortlist(request: Request, y_is_ready: bool) -> Shortlist | None:
         squares = (lengths**2 * geometry.is_distance).astype(FLOAT32)
         absolute = compact.margins(lengths, geometry)
         if request.record.directions:  # The distances that decide have an error of their own.
-            absolute += (
-                4 * request.metric.bound.roundoffs(y.width, request.params) * unit_roundoff(FLOAT64)
-            )
+            root = 2 * root_error_of_angles(request.metric, y.width, request.params)
+            absolute += 4 * root * (lengths + compact.longest + root)
 
     def fill(rows: slice, columns: slice, out: Array) -> None:
         theirs = compact.words[columns], compact.scales[columns], compact.squares[columns]

@@ -78,6 +78,7 @@ class Standardised(Compiled):
         if self._by_formula:
             job.require_finite()
 
+        self.errors_near_zero = cosine.errors_near_zero(job)
         self.inner: Kernel | None = None
         """The cosine kernel on whole copies, where each row is used often enough to be worth it."""
         if use is not Use.PAIRS and has_enough_rows_for_tiles(job):
