@@ -1,7 +1,7 @@
 """A few queries against kept rows. That is bound by memory, so it reads a copy in 8-bit integers.
 
-Each row has a scale of its own. By Cauchy-Schwarz, a product with the query errs by at most the
-query's length times the length of what the rounding took off the row, which is known.
+Each row has a scale of its own, and so has each query, in 16-bit integers. By Cauchy-Schwarz, a
+product errs by at most the length of one times the length of what the rounding took off the other.
 """
 
 import functools
@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numba import types
 
 from pairspec.arrays import CACHE_ELEMENTS, FLOAT32, Array
 from pairspec.backends.numba import coarse
-from pairspec.backends.numba.loops import pair
 from pairspec.backends.numba.processor import array, compile_cached
-from pairspec.backends.numba.recipe import SUM_OF_PRODUCTS
-from pairspec.backends.numba.simd import literal
+from pairspec.backends.numba.simd import Memory, Variables, Vec, emitted, loop
 from pairspec.engine import threads
 from pairspec.engine.blocks import spans
 from pairspec.engine.request import Request
@@ -26,8 +25,10 @@ from pairspec.metrics.inner_product import NEGATIVE_INNER_PRODUCT
 from pairspec.rows.inputs import Input
 from pairspec.rows.prepared import Rows
 
-_ROUNDING = 2.0**-17
-"""Of the float32 sums, as a share of the product of the lengths. A lane adds at most 63 terms."""
+_ROUNDING = 2.0**-20
+"""Of scaling a sum in float32, as a share of the product of the lengths. The sum is exact."""
+_STEP = 32
+"""Rows are padded to a multiple of so many columns."""
 _LONGEST, _SHORTEST = 1e15, 1e-15
 """Within these, products of lengths stay in the range of float32."""
 
@@ -74,19 +75,46 @@ def _rounder() -> Any:
     return compile_cached(round_rows, signature)
 
 
+@emitted(types.int32)
+def _product(_: None, x: Memory, i: Vec, words: Memory, j: Vec) -> Vec:
+    sums = Variables([i.constant(0, np.int32, _STEP // 2)])
+    with loop(0, words.shape[1], _STEP) as k:
+        ours, theirs = (x.row(i) + k).load(_STEP), (words.row(j) + k).load(_STEP).astype(np.int16)
+        sums.set([sums.get()[0] + ours.dot_of_halves(theirs)])
+    total = sums.get()[0]
+    while total.lanes > 1:
+        half = total.lanes // 2
+        total = total.pick(range(half)) + total.pick(range(half, 2 * half))
+    return total.first()
+
+
 @functools.cache
 def _scanner() -> Any:
-    name = literal(SUM_OF_PRODUCTS)
-
-    def scan(x: Array, of_x: Array, words: Array, scales: Array, of_y: Array, out: Array) -> None:
+    def scan(
+        x: Array, x_scales: Array, of_x: Array, words: Array, scales: Array, of_y: Array, out: Array
+    ) -> None:
         for j in range(len(words)):
             for i in range(len(x)):
-                product = pair(name, (x, i, words, j, 0.0, 0.0, None, out))
+                product = np.float32(_product("", (x, i, words, j))) * x_scales[i]
                 out[i, j] = of_x[i] + of_y[j] - product * scales[j]
 
-    numbers = array(FLOAT32, 1)
-    signature = array(FLOAT32, 2), numbers, array(np.int8, 2), numbers, numbers
+    numbers = array(FLOAT32, 1), array(FLOAT32, 1)
+    signature = array(np.int16, 2), *numbers, array(np.int8, 2), *numbers
     return compile_cached(scan, (*signature, array(FLOAT32, 2, writable=True)))
+
+
+def _padded(width: int) -> int:
+    return width + -width % _STEP
+
+
+def _rounded_queries(vectors: Array) -> tuple[Array, Array, Array]:
+    """In 16 bits, so scaled that no sum overflows 32; their scales; and the lengths taken off."""
+    sizes = np.abs(vectors)
+    scales = np.maximum(sizes.max(1) / 32_000, sizes.sum(1) / 2**23).astype(FLOAT32)
+    whole = np.rint(vectors / scales[:, None])
+    halves = np.zeros((len(vectors), _padded(vectors.shape[1])), np.int16)
+    halves[:, : vectors.shape[1]] = whole
+    return halves, scales, _lengths(vectors - whole * scales[:, None])
 
 
 def _lengths(vectors: Array) -> Array:
@@ -111,7 +139,7 @@ class _Compact:
         centre = np.zeros(y.width)
         if geometry.is_distance:
             centre = np.sort(np.nan_to_num(sample), axis=0)[len(sample) // 2]
-        words, scales = np.empty((len(y), y.width), np.int8), np.empty(len(y), FLOAT32)
+        words, scales = np.zeros((len(y), _padded(y.width)), np.int8), np.empty(len(y), FLOAT32)
         lengths, errors = np.empty((2, len(y)))
 
         def work(at: slice) -> None:
@@ -168,16 +196,18 @@ def shortlist(request: Request, y_is_ready: bool) -> Shortlist | None:
         lengths = _lengths(vectors)
         if not ((lengths > _SHORTEST) & (lengths < _LONGEST)).all():
             return None
-        queries = (vectors * (2 if geometry.is_distance else 1)).astype(FLOAT32)
+        factor = 2 if geometry.is_distance else 1
+        queries, scales, taken_off = _rounded_queries(factor * vectors)
         squares = (lengths**2 * geometry.is_distance).astype(FLOAT32)
         absolute = compact.margins(lengths, geometry)
+        absolute += 2 * taken_off * (compact.longest + compact.error)
         if request.record.directions:  # The distances that decide have an error of their own.
             root = 2 * root_error_of_angles(request.metric, y.width, request.params)
             absolute += 4 * root * (lengths + compact.longest + root)
 
     def fill(rows: slice, columns: slice, out: Array) -> None:
         theirs = compact.words[columns], compact.scales[columns], compact.squares[columns]
-        _scanner()(queries[rows], squares[rows], *theirs, out)
+        _scanner()(queries[rows], scales[rows], squares[rows], *theirs, out)
 
     margin = Margin(geometry.to_score, FLOAT32, 2.0**-20, absolute)
     return Shortlist(fill, margin, request.shape, 3 + y.width / 40, request.workers)

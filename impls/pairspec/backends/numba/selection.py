@@ -29,7 +29,12 @@ def _minima(_: None, block: Memory, i: Vec, minima: Memory, at: Vec) -> None:
     period = is_single.choose(groups.like(lanes), groups)
     with loop(0, groups, lanes) as first:
         least = Variables([i.constant(np.inf, block.dtype, lanes)])
-        with loop(first, width, period) as j:
+        # A masked load is slow, so only the vectors that reach beyond the row take one.
+        rest = Variables([first])
+        with loop(first, width - (lanes - 1), period) as j:
+            least.set([(block.row(i) + j).load(lanes).minimum(least.get()[0])])
+            rest.set([j + period])
+        with loop(rest.get()[0], width, period) as j:
             values = (block.row(i) + j).load(lanes, width - j)
             least.set([(width - j).leading(lanes).choose(values, np.inf).minimum(least.get()[0])])
         each = overall = least.get()[0]
