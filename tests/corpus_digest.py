@@ -1,4 +1,4 @@
-"""Prints a digest of every check's inputs. `.ci/run` compares it between versions of NumPy."""
+"""Prints a digest of every check's inputs. `.ci/sweep` compares it between versions of NumPy."""
 
 import hashlib
 import json

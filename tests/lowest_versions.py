@@ -1,4 +1,4 @@
-"""One call through each dependency. `.ci/run` runs this at the lowest declared versions."""
+"""One call through each dependency. `.ci/sweep` runs this at the lowest declared versions."""
 
 import dask.array as da
 import numpy as np

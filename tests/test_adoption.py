@@ -1,6 +1,7 @@
 """Another package adopts the harness: through pytest, and through the entry point."""
 
 import importlib
+import runpy
 import sys
 
 import numpy as np
@@ -213,3 +214,15 @@ def test_a_documented_convention_is_told_from_a_wrong_value(at_zero, status):
 
     report = check(Backend(), "cosine", level="robust", isolate=False)
     assert [(result.check, result.status) for result in report.failures] == [("degenerate", status)]
+
+
+def test_a_target_may_use_deferred_annotations_and_lazy_imports(tmp_path):
+    (tmp_path / "modern.py").write_text(
+        "lazy from scipy.spatial import distance\n"
+        "def minkowski(x: OnlyForTypeCheckers, y, p: Unknown):\n"
+        "    return distance.cdist(x, y, 'minkowski', p=p)\n"
+    )
+    function = runpy.run_path(str(tmp_path / "modern.py"))["minkowski"]
+    report = check(function, "minkowski", dtype="float64", level="basic", jobs=1)
+    assert report.passed, str(report)
+    assert ("minkowski", "p") not in report.not_exercised

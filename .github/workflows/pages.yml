@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: "3.15"
       # The latest results of the benchmarks workflow replace the committed ones, if there are any.
       - uses: actions/cache/restore@v4
         with:

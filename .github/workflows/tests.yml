@@ -12,5 +12,8 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: "3.15"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 26
       - run: .ci/run

@@ -26,6 +26,7 @@ from pairspec_conformance.run.runner import Run, results_of
 from pairspec_conformance.storage import is_same_file, write_json
 from pairspec_conformance.targets.loading import built_in_backends
 from pairspec_reference import SPEC_VERSION, Level
+lazy from pairspec_conformance.benchmarks import contest, figures
 
 _WORDS = {"true": True, "false": False, "none": None, "inf": float("inf")}
 
@@ -36,7 +37,7 @@ def _param(text: str) -> tuple[str, Any]:
         raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
     try:
         return name, _WORDS[value.lower()] if value.lower() in _WORDS else ast.literal_eval(value)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return name, value
 
 
@@ -215,8 +216,6 @@ def _explain(arguments: argparse.Namespace) -> None:
 
 
 def _bench(arguments: argparse.Namespace) -> None:
-    from pairspec_conformance.benchmarks import contest, figures
-
     with _progress() as progress:
         measured = contest.run(
             arguments.target, arguments.peer, arguments.metric, arguments.match, progress

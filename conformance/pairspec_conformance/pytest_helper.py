@@ -5,6 +5,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+lazy import pytest
+
 from pairspec_conformance.errors import CannotJudge
 from pairspec_conformance.reports.text import describe, printable
 from pairspec_conformance.run.candidate import Task
@@ -20,8 +22,6 @@ def conformance_tests(target: Any = None, metric: str | Sequence[str] = (), **op
     The arguments are those of [`check`][pairspec_conformance.check]. Ids look like
     `euclidean.triangle-float64`. Known failures, and failures above the level, are xfailed.
     """
-    import pytest
-
     run = Run(target, Options(metric, **options))
     if run.options.update_known_failures:
         raise CannotJudge(

@@ -7,7 +7,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       # Set the variable PAIRSPEC to where pip finds it: git+ and the repository's URL.
       - run: pip install . "$PAIRSPEC"
         env:

@@ -22,7 +22,7 @@ const METRICS = {
 };
 
 function rows({ shape: [n, d], data }) {
-  const values = new Float64Array(Uint8Array.from(Buffer.from(data, "base64")).buffer);
+  const values = new Float64Array(Uint8Array.fromBase64(data).buffer);
   return Array.from({ length: n }, (_, i) => values.subarray(i * d, (i + 1) * d));
 }
 
@@ -35,7 +35,7 @@ function answer({ op, metric, params, x, y }) {
   if (x.shape[1] !== y.shape[1]) return { error: "x and y differ in their columns" };
   const others = rows(y);
   const matrix = Float64Array.from(rows(x).flatMap((u) => others.map((v) => METRICS[metric](u, v, params))));
-  const data = Buffer.from(matrix.buffer).toString("base64");
+  const data = new Uint8Array(matrix.buffer).toBase64();
   return { result: { dtype: "float64", shape: [x.shape[0], y.shape[0]], data } };
 }
 

@@ -10,7 +10,7 @@ from pairspec.factory import BaseDistance, DistanceFactory
 from pairspec.functions import cdist
 from pairspec_reference.catalogue import METRICS
 
-CLASSES: dict[str, type["MetricDistance"]] = {}
+CLASSES: dict[str, type[MetricDistance]] = {}
 """By the name of their metric."""
 
 

@@ -2,12 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from pairspec_reference.catalogue import unknown_metric
 from pairspec_reference.names import normalise
-
-T = TypeVar("T", bound=type)
 
 
 class BaseDistance(ABC):
@@ -52,7 +50,7 @@ class DistanceFactory:
     _classes: ClassVar[dict[str, type]] = {}
 
     @classmethod
-    def register(cls, *names: str) -> Callable[[T], T]:
+    def register[T: type](cls, *names: str) -> Callable[[T], T]:
         """A class decorator. If any name is taken, it raises `KeyError` and registers none."""
         keys = [normalise(name, "name") for name in names]
         if not keys or not all(keys):

@@ -6,6 +6,7 @@ import textwrap
 from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from pairspec.arrays import DaskCollection, Data, Distances, Indices
 from pairspec.dispatch import find_backend
@@ -16,13 +17,12 @@ from pairspec_reference.catalogue import METRICS
 
 if TYPE_CHECKING:
     from dask.array import Array as DaskArray
-    from scipy.sparse import csr_array
 
     from pairspec.engine.backend import Backend
     from pairspec.lazy import Lazy
 
 
-def _backend(name: str | None, x: Data, y: Data | None) -> "Backend | Lazy":
+def _backend(name: str | None, x: Data, y: Data | None) -> Backend | Lazy:
     if type(x) is not np.ndarray or (y is not None and type(y) is not np.ndarray):
         _refuse_a_name(y)
         if is_dask_array(x) or is_dask_array(y):
@@ -52,7 +52,7 @@ def cdist(
     workers: int | None = None,
     progress: bool = False,
     **params: Any,
-) -> "DaskArray": ...
+) -> DaskArray: ...
 @overload
 def cdist(
     x: Data,
@@ -63,7 +63,7 @@ def cdist(
     workers: int | None = None,
     progress: bool = False,
     **params: Any,
-) -> "DaskArray": ...
+) -> DaskArray: ...
 @overload
 def cdist(
     x: Data,
@@ -148,7 +148,7 @@ def paired(
     workers: int | None = None,
     progress: bool = False,
     **params: Any,
-) -> "DaskArray": ...
+) -> DaskArray: ...
 @overload
 def paired(
     x: Data,
@@ -159,7 +159,7 @@ def paired(
     workers: int | None = None,
     progress: bool = False,
     **params: Any,
-) -> "DaskArray": ...
+) -> DaskArray: ...
 @overload
 def paired(
     x: Data,
@@ -215,7 +215,7 @@ def nearest(
     workers: int | None = None,
     progress: bool = False,
     **params: Any,
-) -> "tuple[DaskArray, DaskArray]": ...
+) -> tuple[DaskArray, DaskArray]: ...
 @overload
 def nearest(
     x: Data,
@@ -227,7 +227,7 @@ def nearest(
     workers: int | None = None,
     progress: bool = False,
     **params: Any,
-) -> "tuple[DaskArray, DaskArray]": ...
+) -> tuple[DaskArray, DaskArray]: ...
 @overload
 def nearest(
     x: Data,
@@ -276,7 +276,7 @@ def within(
     workers: int | None = None,
     progress: bool = False,
     **params: Any,
-) -> "csr_array":
+) -> csr_array:
     """Every pair at a distance of at most `threshold`, without ever holding the n × m matrix.
 
     The threshold is required, and may be negative where the metric's distances can be. If y is

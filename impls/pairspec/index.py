@@ -1,7 +1,9 @@
 """The public index."""
 
 import copy
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from scipy.sparse import csr_array
 
 from pairspec import functions
 from pairspec.arrays import Data, Distances, Indices
@@ -11,9 +13,6 @@ from pairspec.engine.measure import Measure
 from pairspec.engine.threads import count_workers
 from pairspec.rows import stored
 from pairspec.rows.reader import is_dask_array
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _FORMAT = 1
 """Of a pickled index."""
@@ -73,7 +72,7 @@ class Index:
 
     def within(
         self, x: Data | None = None, threshold: float | None = None, *, progress: bool = False
-    ) -> "csr_array":
+    ) -> csr_array:
         """As [`within`][pairspec.within]. With no x, the stored rows against each other."""
         functions.refuse_a_number(x, "threshold", "x")
         if threshold is None:

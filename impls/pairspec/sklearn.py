@@ -154,7 +154,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         """Its estimator checks want its own words for an array of numbers that both refuse."""
         try:
             yield
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             form, space = measure.record.form, measure.record.metric.space
             if (
                 type(X) is np.ndarray

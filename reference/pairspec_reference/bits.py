@@ -55,7 +55,7 @@ class Bits:
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __getitem__(self, rows: Any) -> "Bits":
+    def __getitem__(self, rows: Any) -> Bits:
         if isinstance(rows, tuple) and len(rows) == 2 and _is_everything(rows[1]):
             rows = rows[0]
         if isinstance(rows, tuple) or self.packed.ndim == 1:

@@ -19,7 +19,7 @@ class Measured:
     low: Floats
     high: Floats
 
-    def map(self, increasing: Callable[[Any], Any]) -> "Measured":
+    def map(self, increasing: Callable[[Any], Any]) -> Measured:
         """The image under a function that never turns a larger entry into a smaller one."""
         with np.errstate(over="ignore", invalid="ignore"):
             return Measured(increasing(self.value), increasing(self.low), increasing(self.high))

@@ -104,7 +104,9 @@ def quadratic_form(matrix: Sequence[Vector], z: Vector) -> Fraction:
     result = Fraction(0)
     for (z_i, line), count in Counter(zip(whole, map(tuple, matrix), strict=True)).items():
         entries, common = _over_one_denominator(line)
-        result += Fraction(count * z_i * sum(map(operator.mul, entries, whole)), common)
+        result += Fraction(
+            count * z_i * sum(map(operator.mul, entries, whole, strict=True)), common
+        )
     return result / scale**2
 
 

@@ -15,7 +15,7 @@ EXACT_INTEGERS = 2**53
 """Float64 holds every integer up to this size."""
 
 
-def precision(dtype: DTypeLike) -> "np.finfo[Any]":
+def precision(dtype: DTypeLike) -> np.finfo[Any]:
     """The float format to which input of this dtype is held."""
     dtype = np.dtype(dtype)
     return np.finfo(np.float32 if dtype.kind == "f" and dtype.itemsize <= 4 else np.float64)

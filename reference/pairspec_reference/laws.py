@@ -58,11 +58,11 @@ class Law:
         """Whether the metric obeys this law."""
         return self.counterexample is None
 
-    def broken_by(self, x: Sequence[Any], y: Sequence[Any], **params: Any) -> "Law":
+    def broken_by(self, x: Sequence[Any], y: Sequence[Any], **params: Any) -> Law:
         """This law, declared not to hold."""
         return replace(self, counterexample=Counterexample(x, y, params))
 
-    def only_if(self, words: str, premise: Callable[[Params], bool]) -> "Law":
+    def only_if(self, words: str, premise: Callable[[Params], bool]) -> Law:
         """This law, claimed for some parameters only."""
 
         def claim(d: Distance, x: Any, y: Any) -> Claim:
@@ -72,7 +72,7 @@ class Law:
 
         return replace(self, words=f"{self.words} This holds {words}.", claim=claim)
 
-    def unless_infinite(self) -> "Law":
+    def unless_infinite(self) -> Law:
         """This law, for a metric that puts rows with too little in common at infinity."""
 
         def claim(d: Distance, x: Any, y: Any) -> Claim:

@@ -16,7 +16,7 @@ class Level(enum.IntEnum):
         return self.name.lower()
 
     @classmethod
-    def named(cls, name: "str | Level") -> "Level":
+    def named(cls, name: str | Level) -> Level:
         """The level of this name."""
         levels = {str(level): level for level in cls}
         key = normalise(str(name), "level")

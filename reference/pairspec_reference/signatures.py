@@ -5,6 +5,7 @@ for single numbers, but never for a parameter of the columns, which it would mos
 """
 
 import inspect
+from annotationlib import Format
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -20,9 +21,11 @@ class Keyword(NamedTuple):
 
 def arguments_of(function: Any) -> list[inspect.Parameter]:
     try:
-        return list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):  # Some compiled functions have no signature.
+        # Annotations may name what is imported only for a type checker.
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
+    except TypeError, ValueError:  # Some compiled functions have no signature.
         return []
+    return list(signature.parameters.values())
 
 
 def taken_by_function(function: Any, keywords: Iterable[Keyword], rows: int = 0) -> tuple[str, ...]:

@@ -67,7 +67,7 @@ class Builder:
         free = (p for p in self.metric.number_parameters if p.name in self.free)
         return max((len(p.samples) * 5 // 4 + 1 for p in free), default=0)
 
-    def with_optional_columns(self) -> list["Builder"]:
+    def with_optional_columns(self) -> list[Builder]:
         """One that draws it, for each optional parameter of the columns that the target takes."""
         return [
             replace(self, per_column={parameter.name: parameter.samples})

@@ -111,7 +111,7 @@ class Case:
             every_row = np.arange(self.growth.n), np.arange(self.growth.m)
             x, y = moved(self.x, self.other, self.growth, *every_row)
         else:
-            x, y = map(_take, self.distinct, self.picks)
+            x, y = map(_take, self.distinct, self.picks, strict=True)
         return x, None if self.y is None else y
 
     def stored(self) -> dict[str, Any]:
@@ -124,7 +124,7 @@ class Case:
         return stored
 
     @classmethod
-    def restored(cls, stored: Mapping[str, Any]) -> "Case":
+    def restored(cls, stored: Mapping[str, Any]) -> Case:
         growth = Growth(**stored["growth"]) if "growth" in stored else None
         if stored["layout"] not in EVERY_LAYOUT or (growth and growth.spread not in SPREADS):
             raise ValueError("unknown layout or spread")

@@ -3,14 +3,12 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from pairspec_reference.formats import Array, precision
 from pairspec_reference.parameters import Params, log_uniform
-
-T = TypeVar("T")
 
 TURNS_TO_NOISE = 5
 """On every multiple of so many turns, `plain` gives floats its variant "noise"."""
@@ -47,7 +45,7 @@ class Draw:
             self.variants.append(name)
         return name
 
-    def one_of(self, choices: Mapping[str, T]) -> T:
+    def one_of[T](self, choices: Mapping[str, T]) -> T:
         """As `variant`, for variants that differ only in a value."""
         return choices[self.variant(*choices)]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy import scipy.sparse
 
 from pairspec_reference.bits import Bits
 from pairspec_reference.formats import Array
@@ -40,8 +41,6 @@ def _repeated(rows: Array) -> Entries:
 
 def _sparse(kind: str, entries: Callable[[Array], Entries], index: str) -> Callable[[Array], Any]:
     def lay_out(rows: Array) -> Any:
-        import scipy.sparse  # A target that takes no sparse rows needs no SciPy.
-
         i, j, values = entries(rows)
         if kind == "coo_array":
             return scipy.sparse.coo_array((values, (i.astype(index), j.astype(index))), rows.shape)

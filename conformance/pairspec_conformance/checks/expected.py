@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 import numpy as np
 
@@ -18,13 +18,10 @@ from pairspec_reference.levels import Level
 from pairspec_reference.operations import each_pair, exact_matrix
 from pairspec_reference.parameters import Params, column_values
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 _MOST_REMEMBERED = 30_000
 
 
-def _remembered(
+def _remembered[**P, T](
     function: Callable[Concatenate[Metric, Case, P], T],
 ) -> Callable[Concatenate[Metric, Case, P], T]:
     """Worked out once for each metric and content of a case, whichever target or check asks."""

@@ -37,7 +37,7 @@ class Task(NamedTuple):
         return self.metric.name, self.check.name, self.dtype, self.seconds
 
     @classmethod
-    def named(cls, metric: str, check: str, dtype: str, seconds: float) -> "Task":
+    def named(cls, metric: str, check: str, dtype: str, seconds: float) -> Task:
         return cls(METRICS[metric], checks_of(METRICS[metric])[check], dtype, seconds)
 
 

@@ -21,6 +21,7 @@ from pairspec_conformance.run.snippets import call_text, snippet
 from pairspec_reference.claims import Inapplicable
 from pairspec_reference.formats import Array
 from pairspec_reference.levels import Level
+lazy from pairspec_conformance.run.search import search  # Hypothesis is slow to import.
 
 
 @dataclass
@@ -106,7 +107,6 @@ class Examination:
     def _search(self, is_wanted: Callable[[Finding], bool]) -> Finding | None:
         if not (self._seconds and self._check.searched):
             return None
-        from pairspec_conformance.run.search import search  # Hypothesis is slow to import.
 
         trial, check, examiner = self._trial, self._check, self._examiner
         self._deadline = self._deadline or time.monotonic() + self._seconds

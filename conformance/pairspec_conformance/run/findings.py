@@ -138,7 +138,7 @@ def shrunk(trial: Trial, check: Check, found: Finding) -> Finding:
             if sampler.shrinking_can_invalidate:
                 require_distances(metric, smaller)
             again = finding(trial, check, smaller, level)
-        except (Inapplicable, ValueError, TypeError):  # It is no longer valid input.
+        except Inapplicable, ValueError, TypeError:  # It is no longer valid input.
             return None
         return again.fault if again and again.level is level else None  # Or it only wraps now.
 

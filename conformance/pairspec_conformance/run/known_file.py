@@ -79,7 +79,7 @@ def _errors(stored: Any) -> Errors:
         errors = {Level.named(level): dict(worst.items()) for level, worst in stored.items()}
         if all(error >= 0 for worst in errors.values() for error in worst.values()):
             return errors
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         pass
     raise ValueError(f'errors must look like {{basic = {{"wrong value" = 1e-8}}}}; or {_REMEDY}')
 

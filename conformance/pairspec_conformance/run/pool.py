@@ -33,9 +33,8 @@ _BYTES_FOR_A_TARGET = 2**29
 
 def default_jobs(targets: int) -> int:
     """One for each core that this process may use, as far as the memory reaches."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     room = psutil.virtual_memory().available // ((targets + 1) * _BYTES_FOR_A_TARGET)
-    return max(1, min(cores or 1, int(room)))
+    return max(1, min(os.process_cpu_count() or 1, int(room)))
 
 
 class _Pool:

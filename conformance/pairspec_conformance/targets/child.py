@@ -24,7 +24,7 @@ Exchange = Callable[[IO[bytes], IO[bytes]], Any]
 """Writes one request to the child's input, and reads the reply from its output."""
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: subprocess.Popen[bytes]) -> None:
     descendants = []
     with contextlib.suppress(psutil.Error):  # A helper's own children lead groups of their own.
         if process.poll() is None:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+lazy import psutil
 
 from pairspec_conformance.cases.forms import arrays_in
 from pairspec_conformance.cases.layouts import lay_out
@@ -51,8 +52,6 @@ def _plain(result: Any, operation: str) -> Any:
 @contextlib.contextmanager
 def peak_memory(peak: list[int]) -> Iterator[None]:
     """NumPy's allocations are traced; those of other runtimes show in the resident size."""
-    import psutil
-
     process, done = psutil.Process(), threading.Event()
     resident = [process.memory_info().rss]
 

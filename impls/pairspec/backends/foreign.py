@@ -9,10 +9,11 @@ import os
 import threading
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
+lazy from scipy.sparse import csr_array
 
 from pairspec.arrays import Array
 from pairspec.engine.backend import Backend
@@ -29,9 +30,6 @@ from pairspec.rows.prepared import Rows
 from pairspec.rows.table import Table
 from pairspec_reference.catalogue import METRICS
 from pairspec_reference.signatures import declared_forms, taken_by_backend
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 Batch = Any
 """An array, a list of series, a sparse array or `Bits`."""
@@ -157,7 +155,7 @@ class Foreign(Backend):
     takes_other_values = False
 
     @classmethod
-    def around(cls, name: str, backend: Any) -> "Foreign":
+    def around(cls, name: str, backend: Any) -> Foreign:
         guest = _Guest(name, backend)
         kernel = functools.partial(_ByCdist, guest)
         kernels = {metric: kernel for metric in METRICS if backend.dtypes(metric)}
@@ -204,7 +202,7 @@ class Foreign(Backend):
         distances, indices = self.guest.run("nearest", job, k)
         return Neighbours(np.asarray(distances, dtype), np.asarray(indices, np.intp))
 
-    def find_within(self, parts: Parts, threshold: float) -> "csr_array":
+    def find_within(self, parts: Parts, threshold: float) -> csr_array:
         job = parts.whole()
         if not all(job.shape) or not self.guest.offers("within", job):
             return super().find_within(parts, threshold)

@@ -4,10 +4,11 @@ import copy
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
+lazy from scipy.sparse import csr_array
 
 from pairspec.arrays import Array
 from pairspec.engine import matrices, memory, results
@@ -27,9 +28,6 @@ from pairspec.metrics.catalogue import RECORDS
 from pairspec.rows import reader
 from pairspec_reference.catalogue import find_metric
 from pairspec_reference.parameters import Params
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _NUMERIC_DTYPES = (
     *("float64", "float32", "float16", "bool"),
@@ -150,7 +148,7 @@ class Backend(Supplier):
     def nearest(self, x: Any, y: Any, k: int, metric: str, **keywords: Any) -> tuple[Array, Array]:
         return self.nearest_of(self.read(x, y, metric, keywords), k)
 
-    def within(self, x: Any, y: Any, threshold: float, metric: str, **keywords: Any) -> "csr_array":
+    def within(self, x: Any, y: Any, threshold: float, metric: str, **keywords: Any) -> csr_array:
         return self.within_of(self.read(x, y, metric, keywords), threshold)
 
     def index(self, y: Any, metric: str, **params: Any) -> KeptRows:
@@ -190,7 +188,7 @@ class Backend(Supplier):
         distances, indices = self.find_nearest(self.parts(request), int(k), request.dtype)
         return distances, indices
 
-    def within_of(self, request: Request, threshold: float) -> "csr_array":
+    def within_of(self, request: Request, threshold: float) -> csr_array:
         require_threshold(threshold, request.metric.least(request.params))
         return self.find_within(self.parts(request), float(threshold))
 
@@ -224,7 +222,7 @@ class Backend(Supplier):
     def find_nearest(self, parts: Parts, k: int, dtype: DTypeLike) -> Neighbours:
         return nearest(parts, k, dtype)
 
-    def find_within(self, parts: Parts, threshold: float) -> "csr_array":
+    def find_within(self, parts: Parts, threshold: float) -> csr_array:
         return within(parts, threshold)
 
     def find_alignment(self, job: Job) -> tuple[float, dtw.Costs]:

@@ -2,16 +2,14 @@
 
 import mmap
 import threading
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from pairspec.arrays import Array, Dtype
 from pairspec.engine import memory
 from pairspec.rows import sparse
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 WAYS_OUT = "Lower the threshold, or take x in parts."
 
@@ -74,7 +72,7 @@ class Graph:
                 f"out. {WAYS_OUT}"
             )
 
-    def finish(self) -> "csr_array":
+    def finish(self) -> csr_array:
         """The pages of the result are taken only as they are written, while the pieces go."""
         pieces, self._pieces = sorted(self._pieces, key=lambda piece: piece.left), []
         index_dtype = self._index_dtype if self._pairs < 2**31 else np.int64

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol
+
+lazy from scipy.sparse import csr_array
 
 from pairspec.arrays import Array
 from pairspec.engine.measure import Measure
 from pairspec.engine.request import Request
 from pairspec.rows.table import Table
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
-T = TypeVar("T")
 
 _BYTES_A_ROW = 64
 _SPARE_BYTES = 2**20
@@ -25,7 +22,7 @@ class Operations(Protocol):
 
     def nearest_of(self, request: Request, k: int) -> tuple[Array, Array]: ...
 
-    def within_of(self, request: Request, threshold: float) -> "csr_array": ...
+    def within_of(self, request: Request, threshold: float) -> csr_array: ...
 
 
 class KeptRows:
@@ -48,7 +45,7 @@ class KeptRows:
             self.y.forget_beyond(self._allowance, (self.y.table, tuple(self.y.params.values())))
             self._entries = sum(1 for _ in self.y.entries())
 
-    def _run(self, operation: Callable[..., T], x: Any, argument: Any, how: dict[str, Any]) -> T:
+    def _run[T](self, operation: Callable[..., T], x: Any, argument: Any, how: dict[str, Any]) -> T:
         table = None if x is None else self.measure.read(x, "x")
         try:
             return operation(self.measure.request(table, self.y, **how), argument)
@@ -62,5 +59,5 @@ class KeptRows:
     def nearest(self, x: Any, k: int, **how: Any) -> tuple[Array, Array]:
         return self._run(self._backend().nearest_of, x, k, how)
 
-    def within(self, x: Any, threshold: float, **how: Any) -> "csr_array":
+    def within(self, x: Any, threshold: float, **how: Any) -> csr_array:
         return self._run(self._backend().within_of, x, threshold, how)

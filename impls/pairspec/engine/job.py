@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,8 +11,6 @@ from pairspec.metrics.record import Formula, Record
 from pairspec.rows.prepared import Rows
 from pairspec_reference.declaration import Metric
 from pairspec_reference.parameters import Params
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +43,7 @@ class Job:
         """Whether the entries below the diagonal are copies of those above it."""
         return self.itself and self.metric.is_symmetric
 
-    def each(self, name: Hashable, convert: Callable[[Rows], T]) -> tuple[T, T]:
+    def each[T](self, name: Hashable, convert: Callable[[Rows], T]) -> tuple[T, T]:
         """A function of x and of y. It may depend on y but not on x, since y keeps its result."""
         theirs = self.y.derived(name, lambda: convert(self.y))
         return theirs if self.x is self.y else convert(self.x), theirs

@@ -58,7 +58,7 @@ class Measure:
     counted_columns: Array | None
 
     @classmethod
-    def named(cls, name: str, keywords: Params) -> "Measure":
+    def named(cls, name: str, keywords: Params) -> Measure:
         metric = find_metric(name)
         record, params, labelled = RECORDS[metric.name], dict(keywords), []
         options = {option: params.pop(option, None) for option in record.form.options}
@@ -96,11 +96,11 @@ class Measure:
     def read_one(self, data: Any, argument: str) -> Table:
         return self.record.form.read_one(data, argument, self.options)
 
-    def settled(self, *tables: Table) -> "Measure":
+    def settled(self, *tables: Table) -> Measure:
         """With its options as they applied to these tables, for reading more input alike."""
         return replace(self, options=self.record.form.settle(self.options, *tables))
 
-    def for_plain_rows(self) -> "Measure":
+    def for_plain_rows(self) -> Measure:
         """For reading what `Table.plain` gave, which is in the default layout."""
         return replace(self, options=dict.fromkeys(self.options, False))
 
@@ -108,7 +108,7 @@ class Measure:
     def to_be_estimated(self) -> list[ColumnParameter]:
         return self.record.metric.to_be_estimated(self.params) if self.record.estimate else []
 
-    def fitted_to(self, table: Table) -> "Measure":
+    def fitted_to(self, table: Table) -> Measure:
         """With any parameter that was left out estimated from this one set of rows."""
         if not self.to_be_estimated:
             return self

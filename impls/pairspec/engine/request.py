@@ -48,7 +48,7 @@ class Request:
             t.dense_dtype.kind == "b" and t.missing is None and not t.is_sparse for t in tables
         )
 
-    def simplified(self) -> "Request":
+    def simplified(self) -> Request:
         """The quickest one that has the same result, such as Euclidean for Minkowski at p = 2."""
         if self.record.on_bits and self.is_on_bits:
             record = self.record.on_bits

@@ -20,7 +20,7 @@ class Neighbours(NamedTuple):
     indices: Array
 
     @classmethod
-    def none_yet(cls, rows: int, k: int) -> "Neighbours":
+    def none_yet(cls, rows: int, k: int) -> Neighbours:
         return cls(np.full((rows, k), np.inf), np.full((rows, k), NO_INDEX))
 
 
@@ -32,10 +32,10 @@ class Candidates(NamedTuple):
     scores: Array
 
     @classmethod
-    def joined(cls, parts: Sequence["Candidates"]) -> "Candidates":
+    def joined(cls, parts: Sequence[Candidates]) -> Candidates:
         return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def take(self, chosen: Selected) -> "Candidates":
+    def take(self, chosen: Selected) -> Candidates:
         return Candidates(self.i[chosen], self.j[chosen], self.scores[chosen])
 
 

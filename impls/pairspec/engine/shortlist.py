@@ -47,7 +47,7 @@ class Margin:
     """For scores that are squares: how far the root of each may be off besides."""
     below_root: float = 0.0
     """How far such a square may be too low before its root is taken."""
-    other: "Margin | None" = None
+    other: Margin | None = None
     """One that holds too, and is narrower for some scores."""
 
     def cutoff_for_score(self, rows: Selected, score: Any) -> Array:
@@ -81,7 +81,7 @@ class Shortlist:
     likes_whole_rows: bool = False
 
     @classmethod
-    def of(cls, job: Job, kernel_for: KernelFactory, takes_other_values: bool) -> "Shortlist":
+    def of(cls, job: Job, kernel_for: KernelFactory, takes_other_values: bool) -> Shortlist:
         with np.errstate(all="ignore"):
             stand_in = stand_ins.for_scores(job) if takes_other_values else stand_ins.StandIn(job)
             # Whole blocks are wanted, even of x against itself.

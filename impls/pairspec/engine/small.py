@@ -84,7 +84,7 @@ class SmallCalls:
             except KeyError:
                 route = self._learn(x, y, metric, options)
                 self._remember(key, route, options)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return None
         if route is None:
             return None

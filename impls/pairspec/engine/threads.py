@@ -11,14 +11,12 @@ import os
 import threading
 from collections.abc import Callable, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from pairspec.forks import imported
 from pairspec.interrupts import stopped_by
-
-T = TypeVar("T")
 
 
 @functools.cache
@@ -33,15 +31,13 @@ if hasattr(os, "register_at_fork"):  # A child inherits the pool but none of its
 def count_workers(workers: int | None) -> int:
     """The number of threads that the argument `workers` asks for."""
     if workers is None or workers == -1:
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
+        return os.process_cpu_count() or 1
     if isinstance(workers, bool) or not isinstance(workers, numbers.Integral) or workers < 1:
         raise ValueError(f"workers must be a positive integer, or None for all, not {workers!r}")
     return int(workers)
 
 
-def run(work: Callable[[T], Any], tasks: Sequence[T], workers: int, progress: bool) -> list[Any]:
+def run[T](work: Callable[[T], Any], tasks: Sequence[T], workers: int, progress: bool) -> list[Any]:
     """`work(task)` for every task, in order, with floating-point warnings off."""
     if not progress:
         return _share(work, tasks, workers)
@@ -57,7 +53,7 @@ def run(work: Callable[[T], Any], tasks: Sequence[T], workers: int, progress: bo
         return _share(counted, tasks, workers)
 
 
-def _share(work: Callable[[T], Any], tasks: Sequence[T], workers: int) -> list[Any]:
+def _share[T](work: Callable[[T], Any], tasks: Sequence[T], workers: int) -> list[Any]:
     if workers == 1 or len(tasks) == 1:
         with np.errstate(all="ignore"):
             return [work(task) for task in tasks]
@@ -92,7 +88,7 @@ def _share(work: Callable[[T], Any], tasks: Sequence[T], workers: int) -> list[A
     return results
 
 
-def interruptibly(function: Callable[..., T], points: Sized, *arguments: Any) -> T:
+def interruptibly[T](function: Callable[..., T], points: Sized, *arguments: Any) -> T:
     """A long call of compiled code, on a thread of its own, so that Ctrl-C need not wait for it."""
     if len(points) < 2**17:
         return function(points, *arguments)

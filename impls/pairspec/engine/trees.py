@@ -47,7 +47,7 @@ class _Frame:
     scale: float
 
     @classmethod
-    def for_y(cls, y: Input, embedding: Embedding) -> "_Frame":
+    def for_y(cls, y: Input, embedding: Embedding) -> _Frame:
         sample = y.part(stand_ins.spread_over(len(y), 15)).dense()
         origin = stand_ins.middle_row(sample.values) if sample.is_wide else None
         if origin is not None:
@@ -96,7 +96,7 @@ class _Tree:
     sample: Any
 
     @classmethod
-    def over(cls, y: Input, embedding: Embedding) -> "_Tree | None":
+    def over(cls, y: Input, embedding: Embedding) -> _Tree | None:
         frame = _Frame.for_y(y, embedding)
         found = copies.find(y) if copies.are_common(y) else None
         chosen = None if found is None else found.firsts(slice(None))

@@ -3,9 +3,9 @@
 import functools
 import math
 import numbers
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from pairspec.arrays import Array, Dtype
 from pairspec.engine import blocks, memory, threads, trees
@@ -14,9 +14,6 @@ from pairspec.engine.kernel import Use
 from pairspec.engine.parts import Part, Parts
 from pairspec.engine.selection import Candidates, by_row
 from pairspec.engine.shortlist import Decide, Shortlist, decider
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 
 def require_threshold(threshold: object, lowest: float, name: str = "threshold") -> None:
@@ -27,7 +24,7 @@ def require_threshold(threshold: object, lowest: float, name: str = "threshold")
         raise ValueError(f"{name} must be at least {lowest}, not {threshold}")
 
 
-def within(parts: Parts, threshold: float) -> "csr_array":
+def within(parts: Parts, threshold: float) -> csr_array:
     request = parts.request
     graph = Graph(request.shape, request.dtype)
     if not all(request.shape):

@@ -19,7 +19,7 @@ from pairspec_reference.spaces.gaps import fewest_to_correlate
 
 
 def _count(shared: Array) -> Array:
-    return cast(Array, shared.sum(-1, np.min_scalar_type(shared.shape[-1])))
+    return shared.sum(-1, np.min_scalar_type(shared.shape[-1]))
 
 
 def nan_euclidean(a: Array, b: Array, w: Weights = None) -> Array:

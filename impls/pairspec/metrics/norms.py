@@ -60,7 +60,7 @@ def manhattan(a: Array, b: Array, w: Weights = None) -> Array:
 
 
 def chebyshev(a: Array, b: Array, w: Weights = None) -> Array:
-    return cast(Array, gaps(a, b).max(-1))
+    return gaps(a, b).max(-1)
 
 
 def minkowski(a: Array, b: Array, p: float, w: Weights = None) -> Array:

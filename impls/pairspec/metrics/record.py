@@ -49,7 +49,7 @@ class OnSparseRows:
     """If so, they reach the formula as a single column with all their weight, in `w`."""
 
     @classmethod
-    def by(cls, overlap: Overlap, counts_shared_zeros: bool = False) -> "OnSparseRows":
+    def by(cls, overlap: Overlap, counts_shared_zeros: bool = False) -> OnSparseRows:
         return cls(lambda params, weight: (overlap, weight), counts_shared_zeros)
 
 
@@ -62,7 +62,7 @@ class Record:
 
     It is the numpy backend, and what the engine repairs any backend's doubtful entries with.
     """
-    simpler: Callable[[Params], "tuple[Record, Params] | None"] = lambda params: None
+    simpler: Callable[[Params], tuple[Record, Params] | None] = lambda params: None
     """Another record and parameters that give the same values faster, where there are any."""
 
     estimate: Callable[[Input], Array] | None = None
@@ -70,11 +70,11 @@ class Record:
 
     on_sparse_rows: OnSparseRows | None = None
     """Without this, sparse rows are made dense, a few at a time."""
-    on_bits: "Record | None" = None
+    on_bits: Record | None = None
     """Another record that gives the same values on booleans."""
 
     # How to rank by it.
-    square: "Record | None" = None
+    square: Record | None = None
     """The metric that is this one's square. Scoring by that saves a root."""
     tie_formula: Formula | None = None
     """One that gives equal distances of small integers equal values, if kernels would not."""

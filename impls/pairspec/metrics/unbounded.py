@@ -22,12 +22,12 @@ class Unbounded:
     exponents: Array
 
     @classmethod
-    def of(cls, values: Any, exponents: Any = 0) -> "Unbounded":
+    def of(cls, values: Any, exponents: Any = 0) -> Unbounded:
         mantissas, own = np.frexp(narrow(np.asarray(values)) * 1.0)
         return cls(mantissas, np.where(mantissas == 0, _OF_ZERO, own + exponents))
 
     @classmethod
-    def difference(cls, a: Array, b: Array) -> "Unbounded":
+    def difference(cls, a: Array, b: Array) -> Unbounded:
         """a − b, rounded once."""
         plain = narrow(a - b)
         overflowed = np.isinf(plain)
@@ -36,35 +36,35 @@ class Unbounded:
     def _in_units(self, exponents: Array) -> Array:
         return times_power_of_two(self.mantissas, self.exponents - exponents)
 
-    def __getitem__(self, index: Any) -> "Unbounded":
+    def __getitem__(self, index: Any) -> Unbounded:
         return Unbounded(self.mantissas[index], self.exponents[index])
 
-    def __abs__(self) -> "Unbounded":
+    def __abs__(self) -> Unbounded:
         return Unbounded(np.abs(self.mantissas), self.exponents)
 
-    def __add__(self, other: "Unbounded") -> "Unbounded":
+    def __add__(self, other: Unbounded) -> Unbounded:
         largest = np.maximum(self.exponents, other.exponents)
         return self.of(self._in_units(largest) + other._in_units(largest), largest)
 
-    def __mul__(self, other: "Unbounded | Array | float") -> "Unbounded":
+    def __mul__(self, other: Unbounded | Array | float) -> Unbounded:
         other = other if isinstance(other, Unbounded) else self.of(other)
         return self.of(self.mantissas * other.mantissas, self.exponents + other.exponents)
 
-    def __truediv__(self, other: "Unbounded") -> "Unbounded":
+    def __truediv__(self, other: Unbounded) -> Unbounded:
         """With 0 for 0/0."""
         quotients = np.where(self.mantissas == 0, 0, self.mantissas / other.mantissas)
         return self.of(quotients, self.exponents - other.exponents)
 
-    def where(self, chosen: Array, other: float) -> "Unbounded":
+    def where(self, chosen: Array, other: float) -> Unbounded:
         """These numbers where they are chosen, and the other one elsewhere."""
         return self.of(np.where(chosen, self.mantissas, other), np.where(chosen, self.exponents, 0))
 
-    def sum(self) -> "Unbounded":
+    def sum(self) -> Unbounded:
         """Along the last axis."""
         largest = self.exponents.max(-1)
         return self.of(self._in_units(largest[..., None]).sum(-1), largest)
 
-    def sqrt(self) -> "Unbounded":
+    def sqrt(self) -> Unbounded:
         """0 for a negative number."""
         halves, odd = np.divmod(self.exponents, 2)
         return self.of(np.sqrt(np.maximum(self.mantissas, 0) * (1 + odd)), halves)

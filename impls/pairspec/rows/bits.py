@@ -19,7 +19,7 @@ class BitsTable(Table):
     columns: int
 
     @classmethod
-    def of(cls, bits: Bits, argument: str) -> "BitsTable":
+    def of(cls, bits: Bits, argument: str) -> BitsTable:
         bits.require_no_spare_bits()  # The caller's array may have changed since.
         return cls(argument, np.atleast_2d(bits.packed), columns=bits.columns)
 
@@ -42,7 +42,7 @@ class BitRows(Rows):
     """Its values are the packed bytes."""
 
     @classmethod
-    def of(cls, table: Table) -> "BitRows":
+    def of(cls, table: Table) -> BitRows:
         """From a table of bits, or one of booleans."""
         if not isinstance(table, BitsTable):
             table = BitsTable(table.argument, np.packbits(table.values, 1), columns=table.width)

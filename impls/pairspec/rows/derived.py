@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, is_dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
-T = TypeVar("T")
 _ABSENT = object()
 
 
@@ -16,7 +15,7 @@ class Deriving:
 
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
-    def derived(self, name: Hashable, compute: Callable[[], T]) -> T:
+    def derived[T](self, name: Hashable, compute: Callable[[], T]) -> T:
         """What `compute` gives, which must depend on nothing but these rows and the name."""
         value = self._derived.get(name, _ABSENT)
         if value is _ABSENT:
@@ -26,7 +25,7 @@ class Deriving:
     def has_derived(self, name: Hashable) -> bool:
         return name in self._derived
 
-    def entries(self) -> Iterator[tuple["Deriving", Hashable, Any]]:
+    def entries(self) -> Iterator[tuple[Deriving, Hashable, Any]]:
         """The owner, name and value of all that is kept, here or by the rows that are kept here."""
         for name, value in self._derived.copy().items():
             yield self, name, value

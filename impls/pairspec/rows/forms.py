@@ -57,7 +57,7 @@ class Form:
         """The working form of one input, in the columns that count."""
         return Rows(table, numbers.real_numbers(table))
 
-    def for_entries(self) -> "Form":
+    def for_entries(self) -> Form:
         """The form of the stored entries of sparse rows, in which no column is special."""
         return self
 

@@ -48,7 +48,7 @@ class Input(Deriving):
             return False
         return self.derived("is wide", lambda: exceeds_float64(self.table.memory))
 
-    def part(self, rows: Selected) -> "Input":
+    def part(self, rows: Selected) -> Input:
         if isinstance(rows, slice) and rows.stop - rows.start == len(self):
             return self
         table = self.table.take_rows(rows)

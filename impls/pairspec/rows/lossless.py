@@ -33,7 +33,7 @@ def is_missing(value: Any) -> bool:
         return value is np.ma.masked
     try:
         return value is None or bool(value != value)
-    except (TypeError, ArithmeticError):  # pandas.NA and a signalling Decimal refuse comparison.
+    except TypeError, ArithmeticError:  # pandas.NA and a signalling Decimal refuse comparison.
         return True
 
 

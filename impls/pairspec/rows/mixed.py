@@ -101,7 +101,7 @@ class _Mixed(missing.RowsWithGaps):
 
         return self.derived("labels", prepare)
 
-    def numbered_as(self, labels: Rows) -> "_Mixed":
+    def numbered_as(self, labels: Rows) -> _Mixed:
         values = self.values.astype(complex if self.is_wide else float)
         values[:, self.columns] = np.where(np.isnan(values[:, self.columns]), np.nan, labels.values)
         return replace(self, values=values)

@@ -94,7 +94,7 @@ def _from_objects(table: Table, exact: bool) -> Array:
     with np.errstate(over="ignore"):
         try:
             rounded = values.astype(float)
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             rounded = np.vectorize(_as_float)(values)
     if np.longdouble in kinds:
         is_long = np.vectorize(lambda value: isinstance(value, np.longdouble))(values)

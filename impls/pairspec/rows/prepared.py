@@ -31,7 +31,7 @@ class Rows(Deriving):
     def is_wide(self) -> bool:
         return numbers.is_wide(self.values)
 
-    def most_terms(self, other: "Rows") -> int:
+    def most_terms(self, other: Rows) -> int:
         """The most terms that a distance to one of the other rows sums."""
         return int(self.values.shape[1])
 

@@ -123,7 +123,7 @@ def _from_items(items: Sequence[Any], argument: str) -> Table:
     if alike or all(kind in _PLAIN or issubclass(kind, np.generic) for kind in kinds):
         try:
             values = np.asarray(items) if alike else lossless.from_scalars(items)
-        except (ValueError, TypeError, RuntimeError, np.ma.MaskError):
+        except ValueError, TypeError, RuntimeError, np.ma.MaskError:
             pass  # Item by item, it either works or gets a better message.
         else:
             return _with_a_real_dtype(Table(argument, values, names if values.ndim == 1 else None))

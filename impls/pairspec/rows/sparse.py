@@ -1,5 +1,6 @@
 """Sparse rows. They mean their `toarray()`, and are held as CSR with sorted, non-zero entries."""
 
+import itertools
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -32,7 +33,7 @@ class SparseTable(Table):
     is_sparse = True
 
     @classmethod
-    def of(cls, table: Table) -> "SparseTable":
+    def of(cls, table: Table) -> SparseTable:
         """From a table of numbers."""
         if isinstance(table, SparseTable):
             return table
@@ -129,7 +130,7 @@ class SparseRows(Rows):
     has_wide_integers: bool
 
     @classmethod
-    def of(cls, table: SparseTable, has_wide_integers: bool) -> "SparseRows":
+    def of(cls, table: SparseTable, has_wide_integers: bool) -> SparseRows:
         matrix = table.values
         columns, starts = np.ascontiguousarray(matrix.indices), matrix.indptr.astype(np.int64)
         return cls(table, matrix.data[:, None], columns, starts, has_wide_integers)
@@ -208,7 +209,7 @@ def by_entries(starts: Array, most: int) -> list[slice]:
     while cuts[-1] < len(starts) - 1:
         stop = int(np.searchsorted(starts, starts[cuts[-1]] + most, side="right")) - 1
         cuts.append(max(stop, cuts[-1] + 1))
-    return list(map(slice, cuts, cuts[1:]))
+    return list(itertools.starmap(slice, itertools.pairwise(cuts)))
 
 
 def first_not_below(values: Array, firsts: Array, stops: Array, wanted: Any) -> Array:

@@ -76,7 +76,7 @@ class Table:
     def holds_plain_numbers(self) -> bool:
         return self.dense_dtype.kind in "biuf" and self.missing is None
 
-    def dense(self) -> "Table":
+    def dense(self) -> Table:
         """With an array that has one element for each value, however they are stored here."""
         return self
 

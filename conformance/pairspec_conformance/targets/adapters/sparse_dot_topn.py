@@ -3,14 +3,14 @@
 import os
 from typing import Any, ClassVar
 
+lazy from scipy.sparse import csr_matrix
+lazy from sklearn.preprocessing import normalize
+
 from pairspec_conformance.targets.adapters.adapter import FLOATS, Adapter, ReadyCall, one_minus
 
 
 def _factors(x: Any, y: Any) -> tuple[Any, Any]:
     """As its own guide prepares them."""
-    from scipy.sparse import csr_matrix
-    from sklearn.preprocessing import normalize
-
     ours, theirs = (normalize(csr_matrix(rows)) for rows in (x, x if y is None else y))
     return ours, theirs.T.tocsr()
 

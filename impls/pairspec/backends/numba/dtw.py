@@ -199,7 +199,7 @@ class Warp(Kernel):
     def decide(self, i: Array, j: Array) -> Array:
         return self._in_float64().pairs(i, j)
 
-    def _in_float64(self) -> "Warp":
+    def _in_float64(self) -> Warp:
         if self.dtype == FLOAT64:
             return self
         with self._converting:  # Or each thread would make a copy of its own.

@@ -12,7 +12,7 @@ a block ──▶ tile plan, or with few rows the row plan
 import functools
 import math
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +30,6 @@ from pairspec.engine.kernel import Kernel, KernelFactory, Use
 from pairspec.engine.small import SmallCall
 from pairspec_reference.parameters import ColumnParameter, Parameter
 
-T = TypeVar("T")
 Prepare = Callable[[Array], Operand]
 
 _WORTH_A_SAMPLE = 2**23
@@ -201,12 +200,12 @@ class Sampled(Direct):
         fits = shortest <= self.job.terms <= 4 * LONG_ROW and min(self.job.shape) >= 64
         return fits and self.worth_a_sample()
 
-    def each(self, name: Hashable, convert: Callable[[Array], T]) -> tuple[T, T]:
+    def each[T](self, name: Hashable, convert: Callable[[Array], T]) -> tuple[T, T]:
         """As `Job.each`, on the rows in this kernel's word."""
         key = name, self.word, self.job.dtype
         return self.job.each(key, lambda rows: convert(rows.contiguous(self.word)))
 
-    def of_y(self, name: Hashable, convert: Callable[[Array], T]) -> T:
+    def of_y[T](self, name: Hashable, convert: Callable[[Array], T]) -> T:
         """The same for y alone."""
         y, key = self.job.y, (name, self.word, self.job.dtype)
         return y.derived(key, lambda: convert(y.contiguous(self.word)))

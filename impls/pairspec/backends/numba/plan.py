@@ -41,7 +41,7 @@ class Plan(NamedTuple):
     of_x: Array | None = None
     of_y: Array | None = None
 
-    def on(self, x: Operand, y: Operand) -> "Plan":
+    def on(self, x: Operand, y: Operand) -> Plan:
         return Plan(self.recipe, x.words, y.words, *self._given, x.numbers, y.numbers)
 
     @property
@@ -87,7 +87,7 @@ class Plan(NamedTuple):
         function = drivers.recompute(*self._variant, out.dtype)
         return cast(bool, function(*self._given, self.x[rows], self.y[columns], upper, out))
 
-    def listed(self, i: Array, j: Array, then: "Plan | None" = None) -> Array:
+    def listed(self, i: Array, j: Array, then: Plan | None = None) -> Array:
         """The pairs (x[i], y[j]) in float64. Another plan may then recompute those marked."""
         values: Array = drivers.listed(*self._variant)(*self._given, self.x, self.y, i, j)
         if then is not None and len(marked := np.flatnonzero(np.isnan(values))):

@@ -30,7 +30,7 @@ class _Common(NamedTuple):
     """Padded to whole vectors."""
 
     @classmethod
-    def of(cls, postings: Postings, count: int, wanted: bool) -> "_Common":
+    def of(cls, postings: Postings, count: int, wanted: bool) -> _Common:
         """Those that enough of so many rows have, within a bound on their memory."""
         lengths, dtype = np.diff(postings.starts), _float_for(postings.values.dtype)
         width = (count + _MOST_LANES) // 32 * 32 + 48  # An odd pitch spreads them over the cache.

@@ -37,7 +37,7 @@ class Given:
     first_pass: Sums = ()
 
     @classmethod
-    def at_first(cls, constant: Vec, trusted_from: Vec) -> "Given":
+    def at_first(cls, constant: Vec, trusted_from: Vec) -> Given:
         return cls(constant, trusted_from, constant.like(0), constant.like(0))
 
     @property
@@ -62,7 +62,7 @@ class Recipe:
     finish: Callable[[Sums, Given], Vec] = lambda s, g: s[0]
     merges: tuple[Callable[[Vec, Vec], Vec], ...] = (operator.add,)
     """For each sum, how two partial ones combine."""
-    first_pass: "Recipe | None" = None
+    first_pass: Recipe | None = None
     """An earlier pass over the whole rows, whose sums are given to this one."""
     column_parameters: int = 1
     """How many lie end to end in a plan's `per_column`, if it has one."""
@@ -85,7 +85,7 @@ class Recipe:
     def __str__(self) -> str:
         return self.name
 
-    def then(self, name: str, last: Callable[[Vec, Given], Vec]) -> "Recipe":
+    def then(self, name: str, last: Callable[[Vec, Given], Vec]) -> Recipe:
         return replace(self, name=name, finish=lambda s, g: last(self.finish(s, g), g))
 
 

@@ -133,7 +133,7 @@ class _Compact:
     longest: float
 
     @classmethod
-    def of(cls, y: Input, geometry: _Geometry, workers: int) -> "_Compact | None":
+    def of(cls, y: Input, geometry: _Geometry, workers: int) -> _Compact | None:
         """None if its scores would rule out too little."""
         sample = geometry.of(y.part(spread_over(len(y), min(512, 2**20 // y.width))))
         centre = np.zeros(y.width)

@@ -26,8 +26,8 @@ def _element(dtype: np.dtype[Any]) -> Any:
     return ir.IntType(1 if dtype.kind == "b" else 8 * dtype.itemsize)
 
 
-def _binary(on_floats: str, on_integers: str, swap: bool = False) -> Callable[..., "Vec"]:
-    def operator(self: "Vec", other: Any) -> "Vec":
+def _binary(on_floats: str, on_integers: str, swap: bool = False) -> Callable[..., Vec]:
+    def operator(self: Vec, other: Any) -> Vec:
         self = self._meeting(other)
         emit = getattr(self.builder, on_floats if self.dtype.kind == "f" else on_integers)
         operands = self.value, self.like(other).value
@@ -36,8 +36,8 @@ def _binary(on_floats: str, on_integers: str, swap: bool = False) -> Callable[..
     return operator
 
 
-def _comparison(sign: str) -> Callable[..., "Vec"]:
-    def operator(self: "Vec", other: Any) -> "Vec":
+def _comparison(sign: str) -> Callable[..., Vec]:
+    def operator(self: Vec, other: Any) -> Vec:
         self = self._meeting(other)
         emit = self.builder.fcmp_unordered if sign == "!=" else self.builder.fcmp_ordered
         emit = emit if self.dtype.kind == "f" else self.builder.icmp_signed
@@ -67,19 +67,19 @@ class Vec:
     def lanes(self) -> int:
         return int(getattr(self.value.type, "count", 0))
 
-    def _new(self, value: Any, dtype: DTypeLike | None = None) -> "Vec":
+    def _new(self, value: Any, dtype: DTypeLike | None = None) -> Vec:
         return Vec(self.builder, value, self.dtype if dtype is None else np.dtype(dtype))
 
     def _type(self, dtype: DTypeLike, lanes: int) -> Any:
         element = _element(np.dtype(dtype))
         return ir.VectorType(element, lanes) if lanes else element
 
-    def _meeting(self, *others: Any) -> "Vec":
+    def _meeting(self, *others: Any) -> Vec:
         """A scalar takes the lanes of a vector that it meets."""
         vectors = [other for other in others if isinstance(other, Vec) and other.lanes]
         return vectors[0].like(self) if vectors and not self.lanes else self
 
-    def _call(self, name: str, *others: Any) -> "Vec":
+    def _call(self, name: str, *others: Any) -> Vec:
         self = self._meeting(*others)
         arguments = [self.value, *(self.like(other).value for other in others)]
         return self._new(_intrinsic(self.builder, f"{name}.{self._suffix()}", arguments))
@@ -88,34 +88,34 @@ class Vec:
         element = f"{'f' if self.dtype.kind == 'f' else 'i'}{8 * self.dtype.itemsize}"
         return f"v{self.lanes}{element}" if self.lanes else element
 
-    def constant(self, value: Any, dtype: DTypeLike, lanes: int = 0) -> "Vec":
+    def constant(self, value: Any, dtype: DTypeLike, lanes: int = 0) -> Vec:
         """A number, or one for each lane."""
         values = np.broadcast_to(np.array(value, dtype), lanes or ()).tolist()
         return self._new(ir.Constant(self._type(dtype, lanes), values), dtype)
 
-    def like(self, other: Any) -> "Vec":
+    def like(self, other: Any) -> Vec:
         """A number or a scalar in this vector's dtype and lanes."""
         if not isinstance(other, Vec):
             return self.constant(other, self.dtype, self.lanes)
         return other if other.lanes == self.lanes else other.astype(self.dtype).spread(self.lanes)
 
-    def spread(self, lanes: int) -> "Vec":
+    def spread(self, lanes: int) -> Vec:
         empty = ir.Constant(self._type(self.dtype, 1), None)
         return self._new(self.builder.insert_element(empty, self.value, _I32(0))).pick([0] * lanes)
 
-    def pick(self, indices: Sequence[int], more: "Vec | None" = None) -> "Vec":
+    def pick(self, indices: Sequence[int], more: Vec | None = None) -> Vec:
         """The listed lanes of this vector, followed by those of another."""
         mask = ir.Constant(ir.VectorType(_I32, len(indices)), list(indices))
         return self._new(self.builder.shuffle_vector(self.value, (more or self).value, mask))
 
-    def first(self) -> "Vec":
+    def first(self) -> Vec:
         return self._new(self.builder.extract_element(self.value, _I32(0)))
 
-    def view(self, dtype: DTypeLike) -> "Vec":
+    def view(self, dtype: DTypeLike) -> Vec:
         lanes = self.lanes * self.dtype.itemsize // np.dtype(dtype).itemsize
         return self._new(self.builder.bitcast(self.value, self._type(dtype, lanes)), dtype)
 
-    def astype(self, dtype: DTypeLike) -> "Vec":
+    def astype(self, dtype: DTypeLike) -> Vec:
         """Converted. Vectors of 64-bit integers must be counts: not negative, and below 2⁵²."""
         dtype = np.dtype(dtype)
         if dtype == self.dtype:
@@ -133,7 +133,7 @@ class Vec:
         converted = getattr(self.builder, emit)(self.value, self._type(dtype, self.lanes))
         return self._new(converted, dtype)
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, first: "Vec", *others: Any) -> "Vec":
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, first: Vec, *others: Any) -> Vec:
         """So that arithmetic on NumPy's arrays runs on vectors too. Mind `minimum` on NaN."""
         if ufunc is np.sign:
             return (first > 0).choose(first.like(1), (first < 0).choose(first.like(-1), 0))
@@ -141,22 +141,22 @@ class Vec:
             return first.minimum(*others) if ufunc is np.minimum else first.maximum(*others)
         return first._call({np.sqrt: "sqrt", np.log2: "log2", np.power: "pow"}[ufunc], *others)
 
-    def __neg__(self) -> "Vec":
+    def __neg__(self) -> Vec:
         return self._new(self.builder.fneg(self.value))
 
-    def __abs__(self) -> "Vec":
+    def __abs__(self) -> Vec:
         return self._call("fabs")
 
-    def sqrt(self) -> "Vec":
+    def sqrt(self) -> Vec:
         return self._call("sqrt")
 
-    def rint(self) -> "Vec":
+    def rint(self) -> Vec:
         return self._call("rint")
 
-    def popcount(self) -> "Vec":
+    def popcount(self) -> Vec:
         return self._call("ctpop")
 
-    def popcount_of_nibbles(self) -> "Vec":
+    def popcount_of_nibbles(self) -> Vec:
         """The bits set in each byte, all of which are below 16. It needs AVX2."""
         nibbles, counts = self.view("int8"), []
         table = self.constant([n.bit_count() for n in range(16)] * 2, "int8", 32)
@@ -166,7 +166,7 @@ class Vec:
             counts.append(part._new(looked_up))
         return joined(counts).view(self.dtype)
 
-    def sum_of_bytes(self) -> "Vec":
+    def sum_of_bytes(self) -> Vec:
         """In each 64-bit lane, by one instruction. It needs AVX2."""
         counters, sums = self.view("int8"), []
         for start in range(0, counters.lanes, 32):
@@ -175,37 +175,37 @@ class Vec:
             sums.append(self._new(_intrinsic(self.builder, "x86.avx2.psad.bw", arguments, result)))
         return joined(sums)
 
-    def dot_of_halves(self, other: "Vec") -> "Vec":
+    def dot_of_halves(self, other: Vec) -> Vec:
         """Each 32-bit lane holds two 16-bit integers: the sum of their products."""
         products = self.view("int16").astype("int32") * other.view("int16").astype("int32")
         return products.pick(range(0, products.lanes, 2)) + products.pick(
             range(1, products.lanes, 2)
         )
 
-    def fma(self, factor: Any, addend: Any) -> "Vec":
+    def fma(self, factor: Any, addend: Any) -> Vec:
         """self · factor + addend, fused where the processor can."""
         return self._call("fmuladd", factor, addend)
 
-    def maximum(self, other: Any) -> "Vec":
+    def maximum(self, other: Any) -> Vec:
         """The larger; `other` if either is NaN, which makes it one instruction on x86."""
         return cast("Vec", (self > other).choose(self, other))
 
-    def minimum(self, other: Any) -> "Vec":
+    def minimum(self, other: Any) -> Vec:
         return cast("Vec", (self < other).choose(self, other))
 
-    def choose(self, yes: Any, no: Any) -> "Vec":
+    def choose(self, yes: Any, no: Any) -> Vec:
         """For a mask: `yes` where it is set, else `no`."""
         model = (yes if isinstance(yes, Vec) else no)._meeting(no)
         return model._new(
             self.builder.select(self.value, model.like(yes).value, model.like(no).value)
         )
 
-    def bits(self) -> "Vec":
+    def bits(self) -> Vec:
         """A mask of up to 64 lanes as an integer."""
         bits = self.builder.bitcast(self.value, ir.IntType(self.lanes))
         return self._new(self.builder.zext(bits, ir.IntType(64)), np.int64)
 
-    def leading(self, lanes: int) -> "Vec":
+    def leading(self, lanes: int) -> Vec:
         """For a scalar n: the mask of the first n lanes."""
         return self.constant(range(lanes), np.int32, lanes) < self.minimum(lanes)
 
@@ -237,11 +237,11 @@ class Memory:
     def dtype(self) -> np.dtype[Any]:
         return self.pointer.dtype
 
-    def __add__(self, offset: Vec | int) -> "Memory":
+    def __add__(self, offset: Vec | int) -> Memory:
         index = offset.value if isinstance(offset, Vec) else ir.IntType(64)(offset)
         return Memory(self.pointer._new(self.pointer.builder.gep(self.pointer.value, [index])))
 
-    def row(self, i: Vec) -> "Memory":
+    def row(self, i: Vec) -> Memory:
         start, builder = self.pointer.value, self.pointer.builder
         moved = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [(i * self.pitch).value])
         return Memory(self.pointer._new(builder.bitcast(moved, start.type)))

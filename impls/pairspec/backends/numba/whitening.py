@@ -49,7 +49,7 @@ def _centre(sample: Array, units: Array) -> Array:
     with np.errstate(all="ignore"):
         offsets = sample - median
         inner = np.argsort(dot(np.abs(offsets), units))[: len(sample) // 2]
-        return cast(Array, median + offsets[inner].mean(0))
+        return median + offsets[inner].mean(0)
 
 
 def _leading_bits(values: Array, bits: int) -> Array:
@@ -68,7 +68,7 @@ class Whitening(Deriving):
     """The transposed Cholesky factor of the matrix in those units, in strips."""
 
     @classmethod
-    def of(cls, matrix: Array, sample: Array) -> "Whitening | None":
+    def of(cls, matrix: Array, sample: Array) -> Whitening | None:
         """None for a matrix that is extreme, or too far from positive definite."""
         k, is_used = len(matrix), matrix.any(0) | matrix.any(1)
         diagonal = np.where(is_used, matrix.diagonal(), 1)
@@ -108,7 +108,7 @@ class Whitening(Deriving):
 
     def _parts_of_factor(self) -> tuple[list[Array], list[Array]]:
         high = [_leading_bits(strip, self._bits) for strip in self.factor]
-        return high, list(map(np.subtract, self.factor, high))
+        return high, list(map(np.subtract, self.factor, high, strict=True))
 
     def _in_two_parts(self, rows: Array, moved: Array) -> Array:
         difference = rows - self.centre
