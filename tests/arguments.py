@@ -23,3 +23,8 @@ def required(metric, columns):
 def skip_if_lacking(backend, metric):
     if backend == "scipy" and metric in NOT_IN_SCIPY:
         pytest.skip(f"SciPy has no {metric}")
+
+
+def slow(*values):
+    """Values of a test's parameter that run only with --full."""
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]

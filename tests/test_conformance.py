@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_digits
 
-from arguments import NOT_IN_SCIPY, WEIGHTED
+from arguments import NOT_IN_SCIPY, WEIGHTED, slow
 from pairspec_conformance import check
 from pairspec_reference import METRICS
 
@@ -51,10 +51,11 @@ def test_robust(metric, seed, full):
         assert all(result.cases for result in weighted)
         judged = {result.check for result in report.results if result.cases}
         assert "index" in judged
-        assert ("sparse_operations" in judged) == (metric != "dtw")
+        can_be_sparse = metric != "dtw" and {r.dtype for r in report.results} != {"float16"}
+        assert ("sparse_operations" in judged) == can_be_sparse
 
 
-@pytest.mark.parametrize("load", [load_digits, load_breast_cancer])
+@pytest.mark.parametrize("load", [load_digits, *slow(load_breast_cancer)])
 def test_real_data(load, tmp_path):
     np.save(tmp_path / "rows.npy", load().data)
     report = check(

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import pairspec
+from arguments import slow
 
 X, Y = np.random.default_rng(0).normal(size=(2, 700, 60))
 
@@ -131,7 +132,7 @@ def test_the_memory_rule_on_a_large_input(backend, options):
 
 
 @pytest.mark.parametrize("operation", ["nearest", "within", "pdist", "cdist"])
-@pytest.mark.parametrize("data", ["noise", "equal"])
+@pytest.mark.parametrize("data", [*slow("noise"), "equal"])
 def test_the_memory_rule(backend, operation, data):
     x = np.random.default_rng(0).normal(size=(4500, 16)) * (data == "noise")
     threshold = 4.5 if data == "noise" else 0.5

@@ -15,7 +15,7 @@ from sklearn.datasets import load_digits
 
 import pairspec
 import pairspec_reference as reference
-from arguments import WEIGHTED, required, skip_if_lacking
+from arguments import WEIGHTED, required, skip_if_lacking, slow
 from pairspec.backends.numba import coarse
 from pairspec.engine import trees
 from pairspec.engine.backend import Backend
@@ -225,13 +225,10 @@ def test_the_tree_gives_what_scoring_every_pair_gives(
             )
         )
     assert results[0] == results[1]
-    # Tiny squares underflow, so all pairs lie within the margin and `within` drops its tree.
-    within = (
-        ["tree"]
-        if scale == 1 or options["metric"] in ("manhattan", "chebyshev")
-        else ["tree", "scores"]
-    )
-    assert first_passes == ["tree", *within, "scores", "scores"]
+    if scale == 1 or options["metric"] in ("manhattan", "chebyshev"):
+        assert first_passes == ["tree", "tree", "scores", "scores"]
+    else:  # Tiny powers underflow, so all pairs lie within the margin and the tree is dropped.
+        assert first_passes == ["tree", "scores", "tree", "scores", "scores", "scores"]
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
@@ -346,7 +343,7 @@ SCIPY_WEIGHTED = [
         *((name, False) for name in ("jensenshannon", "mahalanobis", "seuclidean")),
     ],
 )
-@pytest.mark.parametrize("rows", [3, 30, 150])
+@pytest.mark.parametrize("rows", [*slow(3), 30, 150])
 def test_scipys_names_give_scipys_values(backend, metric, weighted, rows):
     rng, space = np.random.default_rng(0), reference.find_metric(metric).space
     x, y = rng.normal(size=(2, rows, 40)).round(0 if metric == "hamming" else 9)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import pairspec
+from arguments import slow
 from pairspec.backends.numba import BACKEND, cosine, norms, processor
 from pairspec.engine.kernel import Use
 from pairspec_reference import METRICS, Level
@@ -117,7 +118,7 @@ def test_labels_are_narrowed_only_where_none_merge(dtype, labels):
     np.testing.assert_allclose(pairspec.cdist(x, y, "hamming"), (x[:, None] != y).mean(-1), 1e-7)
 
 
-@pytest.mark.parametrize("p", [0.05, 0.2, 0.26, 0.5, 1.5, 2.7, 3, 6.5, 8, 33.3, 1e5, 1e9])
+@pytest.mark.parametrize("p", [0.05, 0.26, 1.5, 2.7, 3, 33.3, 1e9, *slow(0.2, 0.5, 6.5, 8, 1e5)])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("d", [pytest.param(2, marks=pytest.mark.slow), 300])
 def test_vector_powers(p, dtype, d):

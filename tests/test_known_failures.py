@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import zoo
+from arguments import slow
 from pairspec_conformance import CannotJudge, Case, check
 
 STORED = Path(__file__).parent / "data/known-1.toml"
@@ -210,13 +211,15 @@ def test_a_failure_by_integer_wrap_can_be_recorded(tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        *("no_rows_raise", "extra_columns_are_ignored", "nan_is_skipped", "zero_weight_times_nan"),
-        *("y_cast_to_the_dtype_of_x", "holds_an_n_m_d_mask", "slope_from_one_end_only"),
+        *("no_rows_raise", "nan_is_skipped", "the_last_repeated_entry_wins"),
+        *slow("extra_columns_are_ignored", "zero_weight_times_nan", "y_cast_to_the_dtype_of_x"),
+        *slow("holds_an_n_m_d_mask", "slope_from_one_end_only"),
     ],
 )
 def test_a_failure_of_any_check_can_be_recorded(name, tmp_path):
     animal = zoo.FAULTY[name]
     options = {"dtype": "float64", "level": "robust", "known_failures": tmp_path / "known.toml"}
+    options |= animal.options
     check(animal.target, animal.metric, update_known_failures=True, isolate=False, **options)
     report = check(animal.target, animal.metric, isolate=False, **options)
     assert (report.passed, report.reached()) == (True, animal.reaches), str(report)

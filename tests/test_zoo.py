@@ -45,7 +45,7 @@ def test_a_fault_is_caught_at_its_level(name, seed, full):
 @pytest.mark.parametrize("name", HONEST)
 def test_an_honest_implementation_passes(name, seed, full):
     spaces = {other: METRICS[animal.metric].space for other, animal in HONEST.items()}
-    if not full and name not in [other for other in spaces if spaces[other] is spaces[name]][:2]:
-        pytest.skip("without --full, two run for each space of rows")
+    if not full and name != next(other for other in spaces if spaces[other] is spaces[name]):
+        pytest.skip("without --full, one runs for each space of rows")
     report = judged(HONEST[name], seed, dtype=None if full else "float32")
     assert report.reached() in (HONEST[name].reaches, "robust"), str(report)

@@ -13,13 +13,13 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import cloudpickle
 import psutil
 
 from pairspec_conformance.errors import Fault
 from pairspec_conformance.run.candidate import Candidate, Task, Turn
 from pairspec_conformance.run.examiner import Examiner
 from pairspec_conformance.run.results import Result
+from pairspec_conformance.targets import sending
 from pairspec_conformance.targets.child import Child
 from pairspec_conformance.targets.links import pickled
 from pairspec_conformance.targets.worker import open_pipes, reply
@@ -96,7 +96,7 @@ def examine_all(
 
     try:
         if jobs > 1:
-            greeting = sys.path, cloudpickle.dumps((examiner, candidates))
+            greeting = sys.path, sending.dumps((examiner, candidates))
             for _ in range(jobs - 1):
                 helpers.append(Child([sys.executable, "-P", "-m", __name__]))
                 threads.append(

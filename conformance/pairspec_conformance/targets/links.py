@@ -10,6 +10,7 @@ from typing import IO, Any, Protocol, cast
 import cloudpickle
 
 from pairspec_conformance.errors import CannotJudge, Fault
+from pairspec_conformance.targets import sending
 from pairspec_conformance.targets.calls import Call, Description, Outcome
 from pairspec_conformance.targets.child import Child, Exchange
 from pairspec_conformance.targets.host import perform
@@ -117,7 +118,7 @@ class Worker:
 
     def _start(self, request: Request, timeout: float) -> Any:
         try:
-            greeting = pickled((sys.path, cloudpickle.dumps(request)))
+            greeting = pickled((sys.path, sending.dumps(request)))
         except Exception as error:
             raise CannotJudge(
                 f"the target cannot be sent to a worker process ({error}); name it as "
