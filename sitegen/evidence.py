@@ -25,7 +25,8 @@ TRADE_OFFS = {
     "sklearn": "The documentation of `euclidean_distances` says that its formula is chosen for "
     "speed and is not the most precise. Refusing input with no rows is scikit-learn's rule "
     "throughout; it alone keeps several cells below `robust`. `nan_euclidean` documents NaN for "
-    "rows that share no column.",
+    "rows that share no column. Its Euclidean, Manhattan and cosine distances are also judged on "
+    "sparse rows, and that alone keeps Manhattan below `accurate`.",
     "pandas": "Pandas correlates the columns of one frame, so the adapter joins x and y. Where too "
     "few columns are shared, or a row is constant, it documents NaN.",
     "torch": "`torch.cdist` documents that it switches to a matrix product above 25 rows, and has "
@@ -39,7 +40,7 @@ TRADE_OFFS = {
     "numkong": "NumKong is built for speed on narrow types. On 8-bit integers and on bits its "
     "results have the precision of float32, where this specification asks for that of float64.",
     "numpy-product": "This is no function of NumPy's, but the two lines that people write with it.",
-    "sparse-dot-topn": "It multiplies sparse matrices, and has no distances. The adapter gives it "
+    "sparse-dot-topn": "It has no distances. The adapter asks for all the largest products of "
     "rows that scikit-learn has scaled to length 1.",
     "kfc-procedure": "Its cosine distance documents the ε in its denominator.",
 }

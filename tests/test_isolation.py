@@ -46,7 +46,10 @@ def test_a_misdeed_is_a_finding_with_its_input(misdeed, kind, message):
 
     report = check(target, "euclidean", dtype="float64", timeout=3 if kind == "hang" else 60)
     assert [result.check for result in report.failures] == ["formula", "widths"]
-    assert message in report.failures[0].failure.fault.message
+    told = report.failures[0].failure.fault.message
+    assert message in told
+    if message == "signal 11":
+        assert " in target" in told
     for result in report.failures:
         assert (result.failure.fault.kind, result.failure.case.shape[2]) == (kind, 65)
     assert sum(r.status == "passed" for r in report.results) == len(report.results) - 2

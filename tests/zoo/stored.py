@@ -27,7 +27,7 @@ def sparse_rows_made_dense(x, y):
     return right(dense(x), dense(y))
 
 
-@faulty("euclidean", "none", form="sparse")
+@faulty("euclidean", "basic", form="sparse")
 def the_last_repeated_entry_wins(x, y):
     return right(assigned(x), assigned(y))
 
@@ -37,7 +37,7 @@ def stored_zeros_are_members(x, y):
     return right(*(assigned(rows, lambda entries: 1) for rows in (x, y)), "jaccard")
 
 
-@faulty("manhattan", "none", form="sparse")
+@faulty("manhattan", "basic", form="sparse")
 def sorts_the_callers_entries(x, y):
     if getattr(x, "format", None) == "csr":
         x.sort_indices()

@@ -48,8 +48,8 @@ def _among_zeros(b: Builder, case: Case, n: int, m: int) -> Case | None:
 def sparse(b: Builder) -> Cases:
     for turn, layout in enumerate(forms.SPARSE):
         case = b.case(f.plain, f.TURNS_TO_NOISE * turn, (2, 2, 4), params_turn=turn)
-        if turn < 3:
-            yield BASIC, replace(case, layout=layout)
+        if turn < 3:  # Only the first layout is in SciPy's canonical form.
+            yield ACCURATE if turn else BASIC, replace(case, layout=layout)
         yield ACCURATE, replace(_thinned(case, b.seed, 2 * turn), layout=layout)
 
     def hard() -> Cases:

@@ -54,7 +54,7 @@ def open_pipes() -> tuple[io.BufferedReader, IO[bytes]]:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    faulthandler.enable(all_threads=False)
+    faulthandler.enable(all_threads=False, c_stack=False)
     threading.Thread(target=_follow_parent, args=(os.getppid(),), daemon=True).start()
     return requests, replies
 

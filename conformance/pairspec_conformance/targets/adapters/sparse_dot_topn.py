@@ -25,8 +25,8 @@ class SparseDotTopN(Adapter):
         return ["sparse"]
 
     def bind(self, x: Any, y: Any, metric: str, **params: Any) -> ReadyCall:
-        factors, threads = _factors(x, y), os.cpu_count()
-        return lambda: self.library.sp_matmul(*factors, n_threads=threads).toarray()
+        search = self.bind_nearest(x, y, (x if y is None else y).shape[0], metric)
+        return lambda: search().toarray()
 
     def bind_nearest(self, x: Any, y: Any, k: int, metric: str, **params: Any) -> ReadyCall:
         factors, threads = _factors(x, y), os.cpu_count()
