@@ -11,11 +11,13 @@ WEIGHTED = [name for name, metric in METRICS.items() if "w" in [p.name for p in 
 
 def required(metric, columns):
     """A value for each parameter that two inputs need."""
+    if metric == "seuclidean":
+        return {"V": 2.0 ** np.arange(columns)}
+    if metric == "mahalanobis":
+        return {"VI": np.eye(columns) + 1}
     return {
         "minkowski": {"p": 2.7},
         "haversine": {"degrees": True},
-        "seuclidean": {"V": 2.0 ** np.arange(columns)},
-        "mahalanobis": {"VI": np.eye(columns) + 1},
         "gower": {"ranges": np.resize([4.0, 0, 1], columns)},
     }.get(metric, {})
 

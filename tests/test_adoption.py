@@ -219,8 +219,15 @@ def test_a_documented_convention_is_told_from_a_wrong_value(at_zero, status):
 def test_a_target_may_use_deferred_annotations_and_lazy_imports(tmp_path):
     (tmp_path / "modern.py").write_text(
         "lazy from scipy.spatial import distance\n"
-        "def minkowski(x: OnlyForTypeCheckers, y, p: Unknown):\n"
-        "    return distance.cdist(x, y, 'minkowski', p=p)\n"
+        "lazy import not_installed\n"
+        "from dataclasses import dataclass\n"
+        "@dataclass\n"
+        "class Settings:\n"
+        "    device: OnlyForTypeCheckers = None\n"
+        "def minkowski(x: OnlyForTypeCheckers, y: not_installed.ndarray, p):\n"
+        "    return on_any_device(x, y, p, Settings().device)\n"
+        "def on_any_device(x: not_installed.ndarray, y, p, on_gpu=False):\n"
+        "    return (not_installed if on_gpu else distance).cdist(x, y, 'minkowski', p=p)\n"
     )
     function = runpy.run_path(str(tmp_path / "modern.py"))["minkowski"]
     report = check(function, "minkowski", dtype="float64", level="basic", jobs=1)

@@ -7,6 +7,7 @@ import pytest
 import scipy.sparse
 
 import pairspec
+from arguments import WEIGHTED, required
 from pairspec.engine import blocks, trees
 from pairspec.metrics.record import Record
 from pairspec_conformance.benchmarks.workloads import WORKLOADS
@@ -75,8 +76,10 @@ def test_a_matrix_whose_squares_leave_the_range(dtype, scale, work):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "correlation"])
-@pytest.mark.parametrize("values", [(18, 90), (1950, 2025)], ids=["age", "year"])
-def test_sparse_rows_beside_a_column_of_large_numbers(metric, values, work, monkeypatch):
+@pytest.mark.parametrize(
+    "values", [(18, 90), (1950, 2025), (9000, 30_000)], ids=["age", "year", "price"]
+)
+def test_sparse_rows_beside_a_column_of_large_numbers(metric, values, work):
     rng = np.random.default_rng(0)
     words = scipy.sparse.random_array((4000, 300), density=0.05, rng=rng)
     y = scipy.sparse.hstack([words, rng.integers(*values, (4000, 1))], format="csr")
@@ -106,3 +109,26 @@ def test_places_that_a_tree_cannot_tell_apart(work):
 def test_rows_with_one_entry_in_the_same_column_are_at_0(backend):
     y = np.outer(np.random.default_rng(0).random(300), [1, 0, 0, 0])
     assert pairspec.within(y[:1], y, 0, "cosine", backend=backend).nnz == 300
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+@pytest.mark.parametrize(("columns", "scale"), [(1024, 1), (128, 127), (2048, 9)])
+def test_small_angles_of_small_integers_tie_exactly(metric, columns, scale, backend):
+    x = np.random.default_rng(0).integers(2, size=(1, columns)) * scale
+    y = np.repeat(x, 20, 0)
+    y[np.arange(20), np.flatnonzero(x)[:20]] = 0
+    distances, indices = pairspec.nearest(x, y, 20, metric, backend=backend)
+    assert (indices == np.arange(20)).all()
+    assert len(set(distances[0])) == 1
+
+
+@pytest.mark.parametrize("columns", [100, 3001, 16_384])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_copies_tie_whatever_is_computed_beside_them(columns, weighted):
+    rng = np.random.default_rng(0)
+    x, row = rng.integers(4, size=(2, 1, columns)) * rng.random(columns)
+    y, params = np.repeat(row, 101, 0), {"w": rng.random(columns)} if weighted else {}
+    for metric in WEIGHTED if weighted else [*WEIGHTED, "nan_correlation", "nan_euclidean"]:
+        how = {"metric": metric, "backend": "numpy", **required(metric, columns), **params}
+        alone = pairspec.nearest(x, row, **how)[0]
+        assert (pairspec.nearest(x, y, len(y), **how)[0] == alone).all(), metric

@@ -55,6 +55,11 @@ class Kernel:
         self.cost = 10 + 2 * job.terms
 
     @property
+    def most_terms(self) -> int:
+        """The number of terms for which the metric's bound covers its scores and decisions."""
+        return self.job.terms
+
+    @property
     def score_dtype(self) -> Dtype:
         """That of the blocks that it is given for scores."""
         return self.job.dtype

@@ -105,6 +105,10 @@ class Overlaps:
         self.overlap, self.constant, self._x, self._m = overlap, constant, x, len(y)
         self._w = job.params.get(WEIGHTS.name)
         self.job, self._y = job, y
+        self.least = {Use.PAIRS: overlap.decides_from, Use.BLOCKS: overlap.trusted_from}.get(
+            use, -np.inf
+        )
+        """No lower distance is trusted."""
         allowed = job.metric.bound.roundoffs(job.terms, job.params) * unit_roundoff(job.dtype)
         if use is Use.SCORES and job.metric.bound.relative:
             allowed = max(allowed, SCORE_ERROR)
@@ -149,7 +153,7 @@ class Overlaps:
         shared = np.bincount(matches.pairs, terms, len(i))
         of_x, of_y, finish = self.of_x[:, i], self.of_y[:, j], overlap.of_listed or overlap.finish
         values, trusted = finish(shared, (of_x[0], of_x[1]), (of_y[0], of_y[1]), self.constant)
-        trusted = trusted & (values >= overlap.decides_from)
+        trusted = trusted & (values >= self.least)
         return np.where(trusted & (x.lengths[i] + y.lengths[j] > 0), values, np.nan)
 
     def entries(self, rows: slice, columns: slice) -> Entries:
@@ -197,7 +201,7 @@ class Overlaps:
         values, trusted = self.overlap.finish(
             shared.reshape(out.shape), (of_x[0], of_x[1]), (of_y[0], of_y[1]), self.constant
         )
-        out[...] = np.where(trusted, values, np.nan)
+        out[...] = np.where(trusted & (values >= self.least), values, np.nan)
         return bool(np.isnan(out).any())
 
 

@@ -132,7 +132,7 @@ class Shortlist:
 def _margin(kernel: Kernel, job: Job, stand_in: stand_ins.StandIn) -> Margin:
     bound, dtype, is_squared = job.metric.bound, kernel.score_dtype, job.record.square is not None
     # Once for each of two scores compared, and once for rounding the cutoff itself.
-    error = 3 * bound.roundoffs(job.terms, job.params) * unit_roundoff(kernel.job.dtype)
+    error = 3 * bound.roundoffs(kernel.most_terms, job.params) * unit_roundoff(kernel.job.dtype)
     relative = error + 3 * kernel.relative_score_error if bound.relative else 0.0
     # Scores and cutoffs are rounded to their dtype, and so is the distance that meets a threshold.
     relative += 4 * max(unit_roundoff(dtype), unit_roundoff(job.dtype))

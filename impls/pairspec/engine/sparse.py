@@ -56,6 +56,11 @@ class SparseKernel(Kernel):
         if self._overlaps and use is not Use.PAIRS:
             self.cost = self._overlaps.prepare_blocks()
 
+    @property
+    def most_terms(self) -> int:
+        """Only entries are summed. The factor covers what correlation may lose to its means."""
+        return min(self.job.terms, 8 * (self.x.most_members() + self.y.most_members() + 8))
+
     def fill(self, rows: slice, columns: slice, out: Array) -> bool:
         if self._overlaps is None or self._use is Use.PAIRS:
             return super().fill(rows, columns, out)

@@ -10,7 +10,6 @@ from pairspec.metrics import overlaps, ties
 from pairspec.metrics.arithmetic import (
     Weights,
     are_moderate,
-    are_small_integers,
     dot,
     in_units_of_the_largest,
     normalised,
@@ -58,9 +57,11 @@ def cosine(a: Array, b: Array, w: Weights = None) -> Array:
         aa[outside], bb[outside], ab[outside] = dot(u, u), dot(v, v), dot(u, v)
     result = cosine_from_sums(ab, aa, bb)
     small = np.flatnonzero((result < SMALL_COSINE) & (aa > 0))
-    is_exact = are_small_integers(a[small], b[small]) & (aa[small] * bb[small] < EXACT_INTEGERS)
+    is_exact = (np.maximum(aa, bb)[small] < EXACT_INTEGERS) & ~outside[small]
+    for rows in a[small], b[small]:
+        is_exact &= (np.rint(rows) == rows).all(-1)
     if w is not None:
-        is_exact &= (np.rint(of_pairs(small, w)) == of_pairs(small, w)).all(-1) & ~outside[small]
+        is_exact &= (np.rint(of_pairs(small, w)) == of_pairs(small, w)).all(-1)
     if len(small := small[~is_exact]):
         u, v = (unit_rows(rows[small], of_pairs(small, w)) for rows in (a, b))
         result[small] = sqeuclidean(u, v) / 2

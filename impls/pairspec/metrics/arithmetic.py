@@ -14,10 +14,26 @@ Weights = Array | None
 Only pairs of sparse rows have a row of weights each, with 0 on any column that is mere padding.
 """
 
+_RUN = 4096
+
 
 def dot(a: Array, b: Array, w: Weights = None) -> Array:
     """Σ w a b, along the last axis."""
-    return cast(Array, np.einsum("...k,...k->...", a if w is None else a * w, b))
+    return _in_runs("...k,...k->...", a if w is None else a * w, b)
+
+
+def row_sums(terms: Array) -> Array:
+    """As `sum(-1)`, which is far slower on short rows."""
+    return _in_runs("...k->...", terms)
+
+
+def _in_runs(subscripts: str, *operands: Array) -> Array:
+    """Einsum splits a long row in one way if it is alone, and in another if not. Copies would then
+    get different distances."""
+    total = np.einsum(subscripts, *(rows[..., :_RUN] for rows in operands))
+    for at in range(_RUN, operands[0].shape[-1], _RUN):
+        total = total + np.einsum(subscripts, *(rows[..., at : at + _RUN] for rows in operands))
+    return cast(Array, total)
 
 
 def gaps(a: Array, b: Array) -> Array:

@@ -1,7 +1,7 @@
 """The Minkowski family: norms of the difference of two rows."""
 
 import math
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from pairspec.metrics.arithmetic import (
     in_long_doubles,
     in_units_of_the_largest,
     of_pairs,
+    row_sums,
     times_power_of_two,
     where_rows,
 )
@@ -56,7 +57,7 @@ def manhattan(a: Array, b: Array, w: Weights = None) -> Array:
     if w is not None:
         total = dot(gaps(a, b), w)
         return _rescaled_where_needed(total, total, a, b, 1, w)
-    return cast(Array, np.einsum("...k->...", gaps(a, b)))
+    return row_sums(gaps(a, b))
 
 
 def chebyshev(a: Array, b: Array, w: Weights = None) -> Array:

@@ -17,6 +17,7 @@ import numpy as np
 from pairspec.arrays import Array
 from pairspec.rows.numbers import are_immoderate
 from pairspec.rows.sparse import SparseRows
+from pairspec_reference.formats import EXACT_INTEGERS
 
 Pair = tuple[Any, Any]
 
@@ -55,6 +56,8 @@ class Overlap:
     """A slower finish, on arrays only, that gives equal distances of integers equal values."""
     decides_from: float = -math.inf
     """A lower distance is within the bound, but has too few digits left to rank a pair by."""
+    trusted_from: float = -math.inf
+    """A lower one may be that of equal rows, which must be exactly 0. As a score it will do."""
     on_shares: bool = False
     """Whether the term is given each entry as a share of its row's sum."""
     is_costly: bool = False
@@ -162,14 +165,20 @@ def _inverse_root(squares: Array) -> Array:
 
 def _angle(cosine: Any) -> Pair:
     distance = 1 - cosine
-    return np.minimum(distance, 2), distance >= 2.0**-26  # So that equal rows are exactly at 0.
+    return np.minimum(distance, 2), distance > -math.inf
 
 
 def cosine_from_sums(ab: Array, aa: Array, bb: Array) -> Array:
     """The distance, by the ratios cos² and sin², whose two sides are exact on small integers."""
     both, shared = aa.astype(np.longdouble) * bb, ab.astype(np.longdouble) ** 2
-    cos = np.sqrt(np.minimum(shared / both, 1))
-    distances = np.where(ab > 0, (both - shared) / both / (1 + cos), 1 + cos).astype(float)
+    cos, sin_squared = np.sqrt(np.minimum(shared / both, 1)), ((both - shared) / both).astype(float)
+    cancels = np.flatnonzero((sin_squared < 4 * SMALL_COSINE) & (both >= EXACT_INTEGERS))
+    if len(cancels):  # Python's integers keep those products exact.
+        sums = np.stack([ab[cancels], aa[cancels], bb[cancels]])
+        are_exact = ((np.rint(sums) == sums) & (np.abs(sums) < EXACT_INTEGERS)).all(0)
+        of_both, of_a, of_b = sums[:, are_exact].astype(np.int64).astype(object)
+        sin_squared[cancels[are_exact]] = (of_a * of_b - of_both**2) / (of_a * of_b)
+    distances = np.where(ab > 0, sin_squared / (1 + cos), 1 + cos).astype(float)
     return np.where(both > 0, distances, aa + bb > 0)
 
 
@@ -192,6 +201,7 @@ COSINE = Overlap(
     lambda shared, x, y, c: _angle(shared * y[0] * x[0]),
     of_listed=_cosine_by_ratios,
     decides_from=SMALL_COSINE,
+    trusted_from=2.0**-26,
 )
 
 
@@ -209,6 +219,7 @@ CORRELATION = Overlap(
     _correlation_numbers,
     lambda shared, x, y, c: _angle(shared * y[0] * x[0] - y[1] * x[1]),
     decides_from=SMALL_COSINE,
+    trusted_from=2.0**-26,
 )
 
 

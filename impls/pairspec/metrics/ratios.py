@@ -1,12 +1,10 @@
 """The metrics that divide differences by sums: Canberra, Bray-Curtis and Tanimoto."""
 
-from typing import cast
-
 import numpy as np
 
 from pairspec.arrays import Array
 from pairspec.metrics import counts, overlaps, ties
-from pairspec.metrics.arithmetic import Weights, dot, gaps, in_long_doubles
+from pairspec.metrics.arithmetic import Weights, dot, gaps, in_long_doubles, row_sums
 from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.metrics.unbounded import Unbounded, is_well_inside, repaired
 from pairspec.rows.abundances import ABUNDANCES, COUNTS_OR_BITS
@@ -16,7 +14,7 @@ from pairspec_reference.catalogue import METRICS
 
 
 def _total(terms: Array, w: Weights) -> Array:
-    return cast(Array, np.einsum("...k->...", terms)) if w is None else dot(terms, w)
+    return row_sums(terms) if w is None else dot(terms, w)
 
 
 def canberra(a: Array, b: Array, w: Weights = None) -> Array:

@@ -148,7 +148,7 @@ class Cosine(Sampled):
         i, j, ab = i[whole], j[whole], ab[whole]
         aa, bb = plan._replace(y=plan.x).listed(i, i), plan._replace(x=plan.y).listed(j, j)
         distances = cosine_from_sums(ab, aa, bb)
-        is_accurate = (aa * bb < EXACT_INTEGERS) | (
+        is_accurate = (np.maximum(aa, bb) < EXACT_INTEGERS) | (
             (distances >= SMALL_COSINE) & (aa * bb < 2.0**900)
         )
         values[whole[is_accurate]] = distances[is_accurate]

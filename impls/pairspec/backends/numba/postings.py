@@ -108,6 +108,7 @@ def _finish(
     of_y: Memory,
     left: Vec,
     constant: Vec,
+    least: Vec,
     out: Memory,
     i: Vec,
     j: Vec,
@@ -133,6 +134,8 @@ def _finish(
     def finish(count: Vec | None) -> None:
         one, other = ((of_y.row(i.like(r)) + left + j).load(lanes, count) for r in (0, 1))
         value, trusted = overlap.finish(shared.get()[0], ours, (one, other), constant)
+        if overlap.trusted_from > -np.inf:
+            trusted &= value >= least
         value = trusted.choose(value, np.nan)
         (out.row(i) + j).store(value, count)
         is_nan = value.differs(value)
@@ -165,6 +168,7 @@ def _filler(overlap: Overlap, index: Dtype, stored: Dtype, result: Dtype) -> Any
         top: int,
         left: int,
         constant: float,
+        least: float,
         out: Array,
     ) -> bool:
         sums = np.zeros((min(len(out), _ROWS_AT_ONCE), (out.shape[1] + lanes) | 8))
@@ -185,13 +189,13 @@ def _filler(overlap: Overlap, index: Dtype, stored: Dtype, result: Dtype) -> Any
             for j in range(0, out.shape[1], lanes):
                 for r in range(height):
                     ours = sums, r, common, their_places, entries, ends[r], ends[r + 1]
-                    numbers = of_x, top + first + r, of_y, left, constant
+                    numbers = of_x, top + first + r, of_y, left, constant, least
                     marked |= _finish(name, (*ours, *numbers, out, first + r, j))
         return marked
 
     of_entries = _INDICES, _FLOATS, _FLOATS, _INDICES, _INDICES, array(np.int16, 1)
     postings = array(index, 1), array(stored, 1), array(_float_for(stored), 2)
-    rest = array(float, 2), array(float, 2), types.int64, types.int64, types.float64
+    rest = array(float, 2), array(float, 2), types.int64, types.int64, *[types.float64] * 2
     signature = (*of_entries, *postings, *rest, array(result, 2, writable=True, layout="A"))
     return compile_cached(fill, signature, name, index, stored, result)
 
@@ -229,5 +233,5 @@ class CompiledOverlaps(Overlaps):
         values = values.view(np.uint8) if values.dtype == bool else values
         fill = _filler(self.overlap, lists.dtype, values.dtype, out.dtype)
         ours = *entries[:-1], self._common.places[entries.lists]
-        given = self.of_x, self.of_y, rows.start, columns.start, self.constant
+        given = self.of_x, self.of_y, rows.start, columns.start, self.constant, self.least
         return cast(bool, fill(*ours, lists, values, self._common.values, *given, out))
