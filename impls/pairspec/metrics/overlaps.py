@@ -171,14 +171,14 @@ def _angle(cosine: Any) -> Pair:
 def cosine_from_sums(ab: Array, aa: Array, bb: Array) -> Array:
     """The distance, by the ratios cos² and sin², whose two sides are exact on small integers."""
     both, shared = aa.astype(np.longdouble) * bb, ab.astype(np.longdouble) ** 2
-    cos, sin_squared = np.sqrt(np.minimum(shared / both, 1)), ((both - shared) / both).astype(float)
-    cancels = np.flatnonzero((sin_squared < 4 * SMALL_COSINE) & (both >= EXACT_INTEGERS))
+    cos, apart = np.sqrt(np.minimum(shared / both, 1)), both - shared
+    cancels = np.flatnonzero((apart < 4 * SMALL_COSINE * both) & (both >= EXACT_INTEGERS))
     if len(cancels):  # Python's integers keep those products exact.
         sums = np.stack([ab[cancels], aa[cancels], bb[cancels]])
         are_exact = ((np.rint(sums) == sums) & (np.abs(sums) < EXACT_INTEGERS)).all(0)
         of_both, of_a, of_b = sums[:, are_exact].astype(np.int64).astype(object)
-        sin_squared[cancels[are_exact]] = (of_a * of_b - of_both**2) / (of_a * of_b)
-    distances = np.where(ab > 0, sin_squared / (1 + cos), 1 + cos).astype(float)
+        apart[cancels[are_exact]] = of_a * of_b - of_both**2
+    distances = np.where(ab > 0, apart / both / (1 + cos), 1 + cos).astype(float)
     return np.where(both > 0, distances, aa + bb > 0)
 
 
