@@ -35,6 +35,7 @@ plugins:
         python:
           paths: [reference, conformance, impls]
           options:
+            preload_modules: [pairspec_reference]
             show_root_heading: true
             show_source: false
             heading_level: 3
