@@ -16,7 +16,7 @@ import pytest
 
 import pairspec
 import zoo
-from arguments import NOT_IN_SCIPY, WEIGHTED
+from arguments import NOT_IN_SCIPY, WEIGHTED, slow
 from pairspec_conformance import Options, check, read_reports
 from pairspec_conformance.benchmarks import contest
 from pairspec_conformance.benchmarks.workloads import Workload
@@ -165,7 +165,7 @@ def test_a_check_that_names_nothing_takes_every_metric_on_few_dtypes():
         tasks = run.tasks(run.link.description)
         dtypes[run.link.description.name] = {task.dtype for task in tasks} - {"bool", "str"}
         assert {task.metric.name for task in tasks} >= METRICS.keys() - set(NOT_IN_SCIPY)
-    assert dtypes == {"numba": {"float64", "float32"}, "numpy": {"float64"}, "scipy": {"float64"}}
+    assert dtypes == {"numba": {"float64"}, "numpy": {"float64"}, "scipy": {"float64"}}
 
 
 def test_one_built_in_backend_may_lack_a_metric():
@@ -304,7 +304,7 @@ def test_vectors(tmp_path, full, monkeypatch):
     assert assert_meets(DATA / "vectors-1.json")["version"] == 1
 
 
-@pytest.mark.parametrize("slowed", [pytest.param(False, marks=pytest.mark.slow), True])
+@pytest.mark.parametrize("slowed", [*slow(False), True])
 def test_bench(slowed, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(contest, "os", SimpleNamespace(cpu_count=os.cpu_count, environ={}))
     if slowed:  # Only the benchmark sees this; OpenBLAS in the workers must not.

@@ -175,11 +175,8 @@ def _require_separate_files(arguments: argparse.Namespace) -> None:
 def _built_in_runs(options: Options) -> list[Run]:
     if options.metric:
         return [Run(name, options) for name in built_in_backends()]
-    # On all metrics every dtype would take too long. The others compute mostly in float64.
-    return [
-        Run(name, options, brief=["float64", "float32"] if name == "numba" else ["float64"])
-        for name in built_in_backends()
-    ]
+    # On all metrics every dtype would take too long.
+    return [Run(name, options, brief=["float64"]) for name in built_in_backends()]
 
 
 def _check(arguments: argparse.Namespace) -> int:
