@@ -30,3 +30,11 @@ def skip_if_lacking(backend, metric):
 def slow(*values):
     """Values of a test's parameter that run only with --full."""
     return [pytest.param(value, marks=pytest.mark.slow) for value in values]
+
+
+def entries(graph):
+    """The stored values of a sparse matrix, by row and column."""
+    coo = graph.tocoo()
+    return dict(
+        zip(zip(coo.row.tolist(), coo.col.tolist(), strict=True), coo.data.tolist(), strict=True)
+    )

@@ -90,12 +90,34 @@ def test_sparse_rows_beside_a_column_of_large_numbers(metric, values, work):
 
 @pytest.mark.parametrize("metric", ["cosine", "correlation"])
 @pytest.mark.parametrize("queries", [1, 200])
-def test_rows_that_a_timestamp_makes_nearly_parallel(metric, queries, work):
-    y = np.random.default_rng(0).normal(size=(17_000, 64))
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_rows_that_a_timestamp_makes_nearly_parallel(metric, queries, dtype, work):
+    y = np.random.default_rng(0).standard_normal((17_000, 64), dtype)
     y[:, 0] = 1.7e9 + np.arange(len(y))
     found = pairspec.Index(y, metric).nearest(y[:queries], K)[1]
     assert queries <= sum(work["listed"]) < queries * len(y) / 50
     assert (found[:3] == by_sorting(y[: min(queries, 3)], y, metric)).all()
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int64"])
+@pytest.mark.parametrize("size", [1e4, 1e9, 1e17])
+def test_nearly_parallel_rows_among_others_lose_no_neighbour(metric, dtype, size, backend):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(700, 12)) * 5
+    rows[:, 0] += size * rng.uniform(1, 1.001, len(rows))
+    rows[1::50], rows[2::50], rows[3::50], rows[4::50, 0] = 0, rows[0], -rows[5], 1
+    x, y = np.split(rows.astype(dtype), [100])
+    how = {"metric": metric, "backend": backend, "w": rng.random(12) if size == 1e4 else None}
+    # So few queries are scored as they are, and with k = len(y) no score rules a pair out.
+    in_order = [pairspec.nearest(some, y, len(y), **how) for some in np.split(x, 4)]
+    distances, indices = map(np.concatenate, zip(*in_order, strict=True))
+    assert (pairspec.nearest(x, y, 20, **how)[1] == indices[:, :20]).all()
+    for threshold in distances[0, 30], 1:
+        counts = np.diff(pairspec.within(x, y, threshold, **how).indptr)
+        fewer = [pairspec.within(some, y, threshold, **how) for some in np.split(x, 4)]
+        assert counts.sum() > 30
+        assert (counts == np.diff(scipy.sparse.vstack(fewer).indptr)).all()
 
 
 def test_places_that_a_tree_cannot_tell_apart(work):

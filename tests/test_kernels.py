@@ -120,7 +120,7 @@ def test_labels_are_narrowed_only_where_none_merge(dtype, labels):
 
 @pytest.mark.parametrize("p", [0.05, 0.26, 1.5, 2.7, 3, 33.3, 1e9, *slow(0.2, 0.5, 6.5, 8, 1e5)])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-@pytest.mark.parametrize("d", [pytest.param(2, marks=pytest.mark.slow), 300])
+@pytest.mark.parametrize("d", [*slow(2), 300])
 def test_vector_powers(p, dtype, d):
     x, y = (rows("outliers", 95, d, seed).astype(dtype) for seed in (1, 2))
     assert_within_bound(x, y, "minkowski", p=p)

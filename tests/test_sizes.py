@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pairspec
+from arguments import slow
 from pairspec_conformance import Case, Growth, replay
 from pairspec_conformance.cases import sizes
 from pairspec_conformance.cases.builder import Builder
@@ -38,7 +39,7 @@ def is_caught(target, metric, cases):
 
 
 @pytest.mark.parametrize(("metric", "params"), VECTORS, ids=str)
-@pytest.mark.parametrize("dtype", ["float32", pytest.param("uint8", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("dtype", ["float32", *slow("uint8")])
 def test_a_lost_column_shows_at_every_swept_width(metric, params, dtype, seed):
     rng, by_width = np.random.default_rng(seed), swept(metric, dtype, params, seed)
     assert {128, 384, 768, 1024, 1536, 3072, 4096} <= by_width.keys()

@@ -67,10 +67,15 @@ _CSR, _CSR_64 = _sparse("csr_array", _non_zero, "int32"), _sparse("csr_array", _
 Sides = tuple[Callable[[Array], Any], Callable[[Array], Any]]
 """For x, and for y."""
 
-SPARSE: dict[str, Sides] = {
-    "csr": (_CSR, _CSR),
+CANONICAL = "csr"
+"""As SciPy itself leaves a matrix."""
+NOT_CANONICAL: dict[str, Sides] = {
     "csr with repeated entries": (_sparse("csr_array", _repeated, "int32"),) * 2,
     "csr with unsorted entries": (_sparse("csr_matrix", _unsorted, "int32"), _CSR),
+}
+BOTH_SPARSE: dict[str, Sides] = {
+    CANONICAL: (_CSR, _CSR),
+    **NOT_CANONICAL,
     "csr with stored zeros": (_sparse("csr_array", _with_zeros, "int32"),) * 2,
     "csr with 64-bit indices": (_CSR_64, _CSR_64),
     "csr with both index types": (_CSR, _sparse("csr_array", _unsorted, "int64")),
@@ -78,6 +83,9 @@ SPARSE: dict[str, Sides] = {
         _sparse("coo_array", _repeated, "int32"),
         _sparse("csc_matrix", _unsorted, "int32"),
     ),
+}
+SPARSE: dict[str, Sides] = {
+    **BOTH_SPARSE,
     "csr against dense": (_CSR, np.array),
     "dense against csr": (np.array, _CSR),
 }

@@ -48,8 +48,10 @@ def _among_zeros(b: Builder, case: Case, n: int, m: int) -> Case | None:
 def sparse(b: Builder) -> Cases:
     for turn, layout in enumerate(forms.SPARSE):
         case = b.case(f.plain, f.TURNS_TO_NOISE * turn, (2, 2, 4), params_turn=turn)
-        if turn < 3:  # Only the first layout is in SciPy's canonical form.
-            yield ACCURATE if turn else BASIC, replace(case, layout=layout)
+        if layout == forms.CANONICAL:
+            yield BASIC, replace(case, layout=layout)
+        elif layout in forms.NOT_CANONICAL:
+            yield ACCURATE, replace(case, layout=layout)
         yield ACCURATE, replace(_thinned(case, b.seed, 2 * turn), layout=layout)
 
     def hard() -> Cases:
@@ -69,7 +71,7 @@ def sparse(b: Builder) -> Cases:
                 case = _thinned(weighted.case(family, turn + b.seed, (2, 2, 5)), b.seed, turn)
                 yield level, case if turn % 2 else _among_zeros(b, case, 2, 2)
 
-    yield from _in_turn(hard(), itertools.cycle(list(forms.SPARSE)[:-2]))
+    yield from _in_turn(hard(), itertools.cycle(forms.BOTH_SPARSE))
 
 
 def sparse_with_ties(b: Builder) -> Cases:
@@ -81,7 +83,8 @@ def sparse_with_ties(b: Builder) -> Cases:
             level, family = hard_families(b)[0]
             yield level, _thinned(b.case(family, 0, (3, 3, 4)), b.seed, 1)
 
-    yield from _in_turn(cases(), itertools.cycle(list(forms.SPARSE)[1:-2]))
+    layouts = [layout for layout in forms.BOTH_SPARSE if layout != forms.CANONICAL]
+    yield from _in_turn(cases(), itertools.cycle(layouts))
 
 
 def bits(b: Builder) -> Cases:

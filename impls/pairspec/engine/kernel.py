@@ -55,7 +55,7 @@ class Kernel:
         self.cost = 10 + 2 * job.terms
 
     @property
-    def most_terms(self) -> int:
+    def summed_terms(self) -> int:
         """The number of terms for which the metric's bound covers its scores and decisions."""
         return self.job.terms
 

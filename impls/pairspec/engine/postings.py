@@ -105,10 +105,12 @@ class Overlaps:
         self.overlap, self.constant, self._x, self._m = overlap, constant, x, len(y)
         self._w = job.params.get(WEIGHTS.name)
         self.job, self._y = job, y
-        self.least = {Use.PAIRS: overlap.decides_from, Use.BLOCKS: overlap.trusted_from}.get(
-            use, -np.inf
-        )
+        self.least = -np.inf
         """No lower distance is trusted."""
+        if use is Use.PAIRS:
+            self.least = overlap.decides_from
+        elif use is Use.BLOCKS:
+            self.least = overlap.distinct_from
         allowed = job.metric.bound.roundoffs(job.terms, job.params) * unit_roundoff(job.dtype)
         if use is Use.SCORES and job.metric.bound.relative:
             allowed = max(allowed, SCORE_ERROR)

@@ -16,14 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from pairspec.arrays import FLOAT64, Array, Dtype, Selected
+from pairspec.arrays import Array, Dtype, Selected
 from pairspec.engine import blocks, stand_ins
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
 from pairspec.interrupts import checkpoint
-from pairspec_reference.declaration import Metric
+from pairspec.metrics import angles
 from pairspec_reference.formats import unit_roundoff
-from pairspec_reference.parameters import Params
 
 Decide = Callable[[Array, Array], Array]
 """The second pass: the distances that settle the order of the pairs (x[i], y[j])."""
@@ -85,7 +84,8 @@ class Shortlist:
         with np.errstate(all="ignore"):
             stand_in = stand_ins.for_scores(job) if takes_other_values else stand_ins.StandIn(job)
             # Whole blocks are wanted, even of x against itself.
-            scored = replace(stand_in.job, record=job.record.square or job.record, itself=False)
+            record = stand_in.job.record
+            scored = replace(stand_in.job, record=record.square or record, itself=False)
             kernel = kernel_for(scored, Use.SCORES)
             margin = _margin(kernel, job, stand_in)
 
@@ -130,9 +130,11 @@ class Shortlist:
 
 
 def _margin(kernel: Kernel, job: Job, stand_in: stand_ins.StandIn) -> Margin:
-    bound, dtype, is_squared = job.metric.bound, kernel.score_dtype, job.record.square is not None
+    bound, dtype = stand_in.job.metric.bound, kernel.score_dtype
+    is_squared = job.record.square is not None
     # Once for each of two scores compared, and once for rounding the cutoff itself.
-    error = 3 * bound.roundoffs(kernel.most_terms, job.params) * unit_roundoff(kernel.job.dtype)
+    error = 3 * bound.roundoffs(kernel.summed_terms, stand_in.job.params)
+    error *= unit_roundoff(kernel.job.dtype)
     relative = error + 3 * kernel.relative_score_error if bound.relative else 0.0
     # Scores and cutoffs are rounded to their dtype, and so is the distance that meets a threshold.
     relative += 4 * max(unit_roundoff(dtype), unit_roundoff(job.dtype))
@@ -157,16 +159,6 @@ def _margin(kernel: Kernel, job: Job, stand_in: stand_ins.StandIn) -> Margin:
     if kernel.errors_near_zero is None:
         return margin
     share, root = kernel.errors_near_zero
-    roots = np.full(len(absolute), root + root_error_of_angles(job.metric, job.terms, job.params))
+    roots = np.full(len(absolute), root + angles.root_error(job.metric, job.terms, job.params))
     tiny = np.full(len(absolute), float(np.finfo(dtype).tiny))
     return replace(margin, other=replace(margin, relative=3 * share, absolute=tiny, of_root=roots))
-
-
-def root_error_of_angles(metric: Metric, terms: int, params: Params) -> float:
-    """How far the root of a deciding distance may be off, if it is that of two unit rows.
-
-    Near 0 this says far more than the absolute bound, and so tells nearly parallel rows apart. The
-    rounding of a mean moves every coordinate, which gives the root of their number.
-    """
-    roundoffs = metric.bound.roundoffs(terms, params)
-    return float(4 * roundoffs * math.sqrt(terms + 4) * unit_roundoff(FLOAT64))

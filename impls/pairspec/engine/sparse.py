@@ -57,7 +57,7 @@ class SparseKernel(Kernel):
             self.cost = self._overlaps.prepare_blocks()
 
     @property
-    def most_terms(self) -> int:
+    def summed_terms(self) -> int:
         """Only entries are summed. The factor covers what correlation may lose to its means."""
         return min(self.job.terms, 8 * (self.x.most_members() + self.y.most_members() + 8))
 

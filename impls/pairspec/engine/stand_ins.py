@@ -2,6 +2,7 @@
 
 Values so small or large that their powers leave the range are multiplied by a power of two, which
 is exact. Integers beyond float64 are moved near 0 and rounded, which is good enough for scores.
+Rows that are nearly parallel become their unit vectors less a typical one.
 """
 
 import math
@@ -14,12 +15,17 @@ from pairspec.arrays import CACHE_ELEMENTS, Array
 from pairspec.engine.blocks import spans
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
+from pairspec.metrics import angles
+from pairspec.metrics.norms import SQEUCLIDEAN
 from pairspec.rows import numbers
 from pairspec.rows.prepared import Rows
 from pairspec.rows.sparse import SparseRows
+from pairspec_reference.formats import unit_roundoff
 
 _WORTH_A_LOOK = 2**17
 """Terms, in all pairs together."""
+_NEARLY_PARALLEL = 2.0**-8
+"""An angle, in radians."""
 
 
 class StandIn(NamedTuple):
@@ -96,8 +102,53 @@ def _rounded(job: Job) -> StandIn | None:
     return StandIn(replace(job, x=ours, y=theirs), 0, errors, embedding.p == 2)
 
 
+def _common_direction(sample: Array) -> tuple[Array, float]:
+    """Of some unit vectors: their median, and how far from it they typically are."""
+    units = np.nan_to_num(sample)
+    centre = np.median(units, axis=0)
+    return centre, float(np.median(np.linalg.norm(units - centre, axis=1)))
+
+
+def _centred_directions(job: Job) -> StandIn | None:
+    """The centre is taken off in float64, so the rounding is small beside what is left."""
+    y, directions = job.y, job.record.directions
+    pays = job.y_is_kept or min(job.shape) >= 64
+    if directions is None or isinstance(y, SparseRows) or not pays:
+        return None
+    if math.prod(job.shape) * job.terms < 2 * _WORTH_A_LOOK:
+        return None
+    centre, spread = y.derived(
+        "common direction",
+        lambda: _common_direction(directions(y.values[spread_over(len(y), 15)], job.params)),
+    )
+    if not 0 < spread < _NEARLY_PARALLEL:
+        return None
+    job.require_finite()
+    exponent = min(-math.frexp(spread)[1], 50)
+
+    def moved(rows: Rows) -> Rows:
+        """A row that has no direction gets one of its own, in a further column."""
+        values = np.empty((len(rows), job.terms + 1), job.dtype)
+        for at in spans(0, len(rows), max(1, CACHE_ELEMENTS // job.terms)):
+            units = directions(rows.values[at], job.params)
+            has_none = np.isnan(units[:, 0])
+            units[has_none] = 0
+            values[at, :-1] = (units - centre) * 2.0**exponent
+            values[at, -1] = has_none * 2.0**exponent
+        return Rows(rows.table, values)
+
+    ours, theirs = job.each(("centred directions", job.dtype), moved)
+    # Both rows are rounded, and that of y is no longer than that of x plus their distance.
+    errors = 3 * unit_roundoff(job.dtype) * np.sqrt(ours.sum_by_row(np.square))
+    errors += 4 * angles.root_error(job.metric, job.terms, job.params) * 2.0**exponent
+    squares = replace(job, record=SQEUCLIDEAN, params={"w": None}, x=ours, y=theirs)
+    return StandIn(squares, 2 * exponent + 1, errors, has_square_scores=True)
+
+
 def for_scores(job: Job) -> StandIn:
-    found = _rounded(job) if job.y.is_wide else _rescaled(job, math.prod(job.shape))
+    found = _centred_directions(job)
+    if found is None:
+        found = _rounded(job) if job.y.is_wide else _rescaled(job, math.prod(job.shape))
     # Where the distances themselves leave float64, they tie, and their scores would not.
     return found if found and abs(found.exponent) < 1000 else StandIn(job)
 

@@ -1,11 +1,12 @@
 """Cosine, and correlation, which is the cosine distance of rows less their means."""
 
 import functools
+import math
 from typing import cast
 
 import numpy as np
 
-from pairspec.arrays import CACHE_ELEMENTS, Array
+from pairspec.arrays import CACHE_ELEMENTS, FLOAT64, Array
 from pairspec.metrics import overlaps, ties
 from pairspec.metrics.arithmetic import (
     Weights,
@@ -17,13 +18,15 @@ from pairspec.metrics.arithmetic import (
     times_power_of_two,
 )
 from pairspec.metrics.norms import sqeuclidean
-from pairspec.metrics.overlaps import SMALL_COSINE, cosine_from_sums
+from pairspec.metrics.overlaps import SMALL_COSINE, cosine_from_sums, sums_may_be_exact
 from pairspec.metrics.record import OnSparseRows, Record
 from pairspec.rows.forms import EXACT_NUMBERS, FLOATS
 from pairspec.rows.numbers import is_wide, narrow
 from pairspec.rows.prepared import Rows
 from pairspec_reference.catalogue import METRICS
-from pairspec_reference.formats import EXACT_INTEGERS
+from pairspec_reference.declaration import Metric
+from pairspec_reference.formats import unit_roundoff
+from pairspec_reference.parameters import Params
 
 
 def ceiling(x: Rows, y: Rows) -> float:
@@ -57,7 +60,7 @@ def cosine(a: Array, b: Array, w: Weights = None) -> Array:
         aa[outside], bb[outside], ab[outside] = dot(u, u), dot(v, v), dot(u, v)
     result = cosine_from_sums(ab, aa, bb)
     small = np.flatnonzero((result < SMALL_COSINE) & (aa > 0))
-    is_exact = (np.maximum(aa, bb)[small] < EXACT_INTEGERS) & ~outside[small]
+    is_exact = sums_may_be_exact(aa[small], bb[small]) & ~outside[small]
     for rows in a[small], b[small]:
         is_exact &= (np.rint(rows) == rows).all(-1)
     if w is not None:
@@ -122,6 +125,16 @@ def directions(values: Array, w: Weights, less_their_means: bool) -> Array:
 def correlation(a: Array, b: Array, w: Weights = None) -> Array:
     """For listed pairs only."""
     return cosine(centred(a, w), centred(b, w), w)
+
+
+def root_error(metric: Metric, terms: int, params: Params) -> float:
+    """How far the root of a deciding distance may be off, if it is that of two unit rows.
+
+    Near 0 this says far more than the absolute bound, and so tells nearly parallel rows apart. The
+    rounding of a mean moves every coordinate, which gives the root of their number.
+    """
+    roundoffs = metric.bound.roundoffs(terms, params)
+    return float(4 * roundoffs * math.sqrt(terms + 4) * unit_roundoff(FLOAT64))
 
 
 COSINE = Record(

@@ -15,6 +15,7 @@ Only pairs of sparse rows have a row of weights each, with 0 on any column that 
 """
 
 _RUN = 4096
+"""So many columns einsum always sums in one go."""
 
 
 def dot(a: Array, b: Array, w: Weights = None) -> Array:
@@ -30,6 +31,8 @@ def row_sums(terms: Array) -> Array:
 def _in_runs(subscripts: str, *operands: Array) -> Array:
     """Einsum splits a long row in one way if it is alone, and in another if not. Copies would then
     get different distances."""
+    if operands[0].shape[-1] <= _RUN:
+        return cast(Array, np.einsum(subscripts, *operands))
     total = np.einsum(subscripts, *(rows[..., :_RUN] for rows in operands))
     for at in range(_RUN, operands[0].shape[-1], _RUN):
         total = total + np.einsum(subscripts, *(rows[..., at : at + _RUN] for rows in operands))

@@ -56,7 +56,7 @@ class Overlap:
     """A slower finish, on arrays only, that gives equal distances of integers equal values."""
     decides_from: float = -math.inf
     """A lower distance is within the bound, but has too few digits left to rank a pair by."""
-    trusted_from: float = -math.inf
+    distinct_from: float = -math.inf
     """A lower one may be that of equal rows, which must be exactly 0. As a score it will do."""
     on_shares: bool = False
     """Whether the term is given each entry as a share of its row's sum."""
@@ -164,6 +164,7 @@ def _inverse_root(squares: Array) -> Array:
 
 
 def _angle(cosine: Any) -> Pair:
+    """Only NaN is not trusted, which comes of a row that is out of range."""
     distance = 1 - cosine
     return np.minimum(distance, 2), distance > -math.inf
 
@@ -180,6 +181,11 @@ def cosine_from_sums(ab: Array, aa: Array, bb: Array) -> Array:
         apart[cancels[are_exact]] = of_a * of_b - of_both**2
     distances = np.where(ab > 0, apart / both / (1 + cos), 1 + cos).astype(float)
     return np.where(both > 0, distances, aa + bb > 0)
+
+
+def sums_may_be_exact(aa: Array, bb: Array) -> Array:
+    """Given the squared lengths. For rows of integers, all three sums then are."""
+    return np.asarray(np.maximum(aa, bb) < EXACT_INTEGERS)
 
 
 def _cosine_numbers(s: Setting) -> Pair:
@@ -201,7 +207,7 @@ COSINE = Overlap(
     lambda shared, x, y, c: _angle(shared * y[0] * x[0]),
     of_listed=_cosine_by_ratios,
     decides_from=SMALL_COSINE,
-    trusted_from=2.0**-26,
+    distinct_from=2.0**-26,
 )
 
 
@@ -219,7 +225,7 @@ CORRELATION = Overlap(
     _correlation_numbers,
     lambda shared, x, y, c: _angle(shared * y[0] * x[0] - y[1] * x[1]),
     decides_from=SMALL_COSINE,
-    trusted_from=2.0**-26,
+    distinct_from=2.0**-26,
 )
 
 

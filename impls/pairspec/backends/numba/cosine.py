@@ -25,7 +25,7 @@ from pairspec.engine.job import Job
 from pairspec.engine.kernel import Use
 from pairspec.engine.small import SmallCall
 from pairspec.metrics import angles
-from pairspec.metrics.overlaps import SMALL_COSINE, cosine_from_sums
+from pairspec.metrics.overlaps import SMALL_COSINE, cosine_from_sums, sums_may_be_exact
 from pairspec_reference.formats import EXACT_INTEGERS, unit_roundoff
 
 
@@ -148,7 +148,7 @@ class Cosine(Sampled):
         i, j, ab = i[whole], j[whole], ab[whole]
         aa, bb = plan._replace(y=plan.x).listed(i, i), plan._replace(x=plan.y).listed(j, j)
         distances = cosine_from_sums(ab, aa, bb)
-        is_accurate = (np.maximum(aa, bb) < EXACT_INTEGERS) | (
+        is_accurate = sums_may_be_exact(aa, bb) | (
             (distances >= SMALL_COSINE) & (aa * bb < 2.0**900)
         )
         values[whole[is_accurate]] = distances[is_accurate]

@@ -134,7 +134,7 @@ def _finish(
     def finish(count: Vec | None) -> None:
         one, other = ((of_y.row(i.like(r)) + left + j).load(lanes, count) for r in (0, 1))
         value, trusted = overlap.finish(shared.get()[0], ours, (one, other), constant)
-        if overlap.trusted_from > -np.inf:
+        if overlap.distinct_from > -np.inf:
             trusted &= value >= least
         value = trusted.choose(value, np.nan)
         (out.row(i) + j).store(value, count)

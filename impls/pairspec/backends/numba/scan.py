@@ -19,8 +19,9 @@ from pairspec.backends.numba.simd import Memory, Variables, Vec, emitted, loop
 from pairspec.engine import threads
 from pairspec.engine.blocks import spans
 from pairspec.engine.request import Request
-from pairspec.engine.shortlist import Margin, Shortlist, root_error_of_angles
+from pairspec.engine.shortlist import Margin, Shortlist
 from pairspec.engine.stand_ins import spread_over
+from pairspec.metrics import angles
 from pairspec.metrics.inner_product import NEGATIVE_INNER_PRODUCT
 from pairspec.rows.inputs import Input
 from pairspec.rows.prepared import Rows
@@ -202,7 +203,7 @@ def shortlist(request: Request, y_is_ready: bool) -> Shortlist | None:
         absolute = compact.margins(lengths, geometry)
         absolute += 2 * taken_off * (compact.longest + compact.error)
         if request.record.directions:  # The distances that decide have an error of their own.
-            root = 2 * root_error_of_angles(request.metric, y.width, request.params)
+            root = 2 * angles.root_error(request.metric, y.width, request.params)
             absolute += 4 * root * (lengths + compact.longest + root)
 
     def fill(rows: slice, columns: slice, out: Array) -> None:

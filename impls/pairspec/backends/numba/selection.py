@@ -124,9 +124,16 @@ def _filter(dtype: Dtype) -> Any:
 @functools.cache
 def _merge() -> Any:
     def merge(distances: Array, indices: Array, i: Array, j: Array, new: Array) -> None:
-        k = distances.shape[1]
+        k, place = distances.shape[1], 0
         for at in range(len(i)):
-            row, distance, index, place, size = np.uint64(i[at]), new[at], j[at], 0, k
+            row, distance, index = np.uint64(i[at]), new[at], j[at]
+            # A tree gives each row's pairs in order, so the next free place is tried first.
+            follows = at > 0 and i[at] == i[at - 1] and distance > new[at - 1]
+            place = place + 1 if follows else 0
+            if place < k and indices[row, np.uint64(place)] == NO_INDEX:
+                distances[row, np.uint64(place)], indices[row, np.uint64(place)] = distance, index
+                continue
+            place, size = 0, k
             while size:
                 half = size >> 1
                 middle = np.uint64(place + half)
