@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse
 
 import pairspec
-from arguments import WEIGHTED, required
+from arguments import WEIGHTED, required, skip_if_lacking
 from pairspec.engine import blocks, trees
 from pairspec.metrics.record import Record
 from pairspec_conformance.benchmarks.workloads import WORKLOADS
@@ -142,6 +142,20 @@ def test_small_angles_of_small_integers_tie_exactly(metric, columns, scale, back
     distances, indices = pairspec.nearest(x, y, 20, metric, backend=backend)
     assert (indices == np.arange(20)).all()
     assert len(set(distances[0])) == 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"metric": "correlation"}, {"metric": "nan_correlation"}, {"metric": "minkowski", "p": 2.7}],
+    ids=str,
+)
+@pytest.mark.parametrize("offset", [5000, 10**6, 2**52])
+def test_an_offset_of_integers_changes_no_tie(options, offset, backend):
+    skip_if_lacking(backend, options["metric"])
+    x, y = np.split(np.random.default_rng(0).integers(4, size=(1064, 5)), [64])
+    near_zero = pairspec.nearest(x, y, 25, backend=backend, **options)
+    far_off = pairspec.nearest(x + offset, y + offset, 25, backend=backend, **options)
+    assert np.array_equal(far_off, near_zero)
 
 
 @pytest.mark.parametrize("columns", [100, 3001, 16_384])

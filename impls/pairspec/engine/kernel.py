@@ -9,7 +9,7 @@ import numpy as np
 from pairspec.arrays import Array, Dtype
 from pairspec.engine.job import Job
 from pairspec.metrics import dtw
-from pairspec.metrics.arithmetic import are_small_integers
+from pairspec.metrics.arithmetic import are_integers
 from pairspec.rows.series import SeriesRows
 
 
@@ -84,7 +84,7 @@ class Kernel:
         if not (formula and job.x.may_have_a_whole_row() and job.y.may_have_a_whole_row()):
             return self.pairs(i, j)
         # Pair by pair, so that no distance depends on the rows that came with it.
-        are_whole = job.record.listed(job.x, job.y, i, j, {}, are_small_integers) > 0
+        are_whole = job.record.listed(job.x, job.y, i, j, {}, are_integers) > 0
         if are_whole.all():
             return job.by_formula(i, j, formula)
         values = self.pairs(i, j)

@@ -7,6 +7,7 @@ import numpy as np
 from pairspec.arrays import Array
 from pairspec.metrics.record import Formula
 from pairspec.rows.numbers import is_wide, narrow
+from pairspec_reference.formats import EXACT_INTEGERS
 
 Weights = Array | None
 """None stands for 1 on every column. They are positive, since columns of weight 0 are gone by now.
@@ -85,20 +86,22 @@ def times_power_of_two(values: Array, exponents: Any) -> Array:
     return cast(Array, np.ldexp(values, np.clip(exponents, -5000, 5000).astype(np.intc)))
 
 
-def are_small_integers(a: Array, b: Array) -> Array:
-    def small(rows: Array) -> Any:
-        rows = narrow(rows)
-        return ~(np.abs(rows - np.rint(rows).clip(-4096, 4096)) > 0)  # Or missing.
+def are_integers(a: Array, b: Array) -> Array:
+    """For each pair, whether all its values are missing, or integers that float64 counts up to."""
 
-    return cast(Array, (small(a) & small(b)).all(-1))
+    def has_others(rows: Array) -> Any:
+        rows = narrow(rows)
+        return np.abs(rows - np.rint(rows).clip(1 - EXACT_INTEGERS, EXACT_INTEGERS - 1)) > 0
+
+    return cast(Array, ~(has_others(a) | has_others(b)).any(-1))
 
 
 def in_long_doubles(formula: Formula) -> Formula:
-    """The formula, with small integers in long doubles, whose roundings vanish in the last one."""
+    """The formula, with integers in long doubles, whose roundings vanish in the last one."""
 
     def extended(a: Array, b: Array, **params: Any) -> Array:
         result = formula(a, b, **params)
-        if not is_wide(a) and (whole := are_small_integers(a, b)).any():
+        if not is_wide(a) and (whole := are_integers(a, b)).any():
             long_a, long_b = a[whole].astype(np.longdouble), b[whole].astype(np.longdouble)
             theirs = {name: of_pairs(whole, value) for name, value in params.items()}
             result[whole] = formula(long_a, long_b, **theirs)
