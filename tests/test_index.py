@@ -152,7 +152,8 @@ def test_it_keeps_two_copies_and_64_bytes_a_row(metric, dtype):
     y = RNG.uniform(0, 200, (20_000, 128)).astype(dtype)
 
     def used():
-        index = pairspec.Index(y, metric)
+        # Another thread would hold on to its last task for a moment after the index is gone.
+        index = pairspec.Index(y, metric, workers=1)
         for x in y[:1], y[:150]:
             index.nearest(x, 3), index.cdist(x), index.within(x, 1e-3)
         return index
