@@ -16,6 +16,7 @@ from pairspec.engine.blocks import spans
 from pairspec.engine.job import Job
 from pairspec.engine.kernel import Kernel, KernelFactory, Use
 from pairspec.metrics import angles
+from pairspec.metrics.arithmetic import row_sums
 from pairspec.metrics.norms import SQEUCLIDEAN
 from pairspec.rows import numbers
 from pairspec.rows.prepared import Rows
@@ -84,10 +85,14 @@ def less_origin(rows: Rows, origin: Array) -> Rows:
     return Rows(rows.table, numbers.narrow(numbers.widen(rows.values) - origin))
 
 
+def _median(values: Array) -> Array:
+    """Along the first axis, and one of the values. On a few it is far quicker than NumPy's."""
+    return np.asarray(np.sort(values, axis=0)[len(values) // 2])
+
+
 def middle_row(values: Array) -> Array:
     """The wide form of each column's median in a sample."""
-    sample = numbers.widen(values[spread_over(len(values), 15)])
-    return np.asarray(np.sort(sample, axis=0)[len(sample) // 2])
+    return _median(numbers.widen(values[spread_over(len(values), 15)]))
 
 
 def _rounded(job: Job) -> StandIn | None:
@@ -104,9 +109,9 @@ def _rounded(job: Job) -> StandIn | None:
 
 def _common_direction(sample: Array) -> tuple[Array, float]:
     """Of some unit vectors: their median, and how far from it they typically are."""
-    units = np.nan_to_num(sample)
-    centre = np.median(units, axis=0)
-    return centre, float(np.median(np.linalg.norm(units - centre, axis=1)))
+    units = np.where(np.isnan(sample), 0, sample)
+    centre = _median(units)
+    return centre, math.sqrt(_median(row_sums(np.square(units - centre))))
 
 
 def _centred_directions(job: Job) -> StandIn | None:
